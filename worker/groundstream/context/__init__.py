@@ -1,0 +1,1 @@
+"""Tool results as text and facts, and the evidence that each turn had."""

@@ -1,0 +1,127 @@
+"""What groundstream publishes: verdicts and dead letters. `schemas/` is generated from these types."""
+
+from typing import Annotated, Any, Literal
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field
+
+from groundstream.errors import RefusalCode
+
+Status = Literal["grounded", "hallucinated", "unverifiable"]
+Severity = Literal["low", "medium", "high"]
+Recommendation = Literal["safe", "review", "block"]
+SpanType = Literal["tool_output_contradiction", "overgeneration", "missing_tool"]
+CallFindingType = Literal[
+    "malformed_call", "unknown_tool", "invalid_arguments", "invented_argument", "needless_call", "uncertain_call"
+]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Event(BaseModel):
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump()
+
+    def to_json(self) -> bytes:
+        return orjson.dumps(self.model_dump())
+
+
+class SpanEvidence(Event):
+    """The value that a span contradicts."""
+
+    source: str = Field(description="A call id, a source id, `context` or `context[i]`.")
+    path: str | None = Field(description="The JSONPath inside the result, or null where it is plain text.")
+    value: Any = Field(description="The true value.")
+
+
+class Span(Event):
+    """Words of the answer that the evidence does not bear out. Offsets count Unicode code points."""
+
+    start: int = Field(ge=0)
+    end: int = Field(ge=0)
+    text: str
+    type: SpanType
+    score: Share
+    detectors: list[str]
+    evidence: SpanEvidence | None = None
+
+
+class CallFinding(Event):
+    type: CallFindingType
+    argument: str | None = None
+    score: Share
+    message: str
+
+
+class CheckedCall(Event):
+    id: str | None
+    name: str
+    findings: list[CallFinding] = []
+
+
+def _absent(value: object) -> bool:
+    return value is None
+
+
+class Signal(Event):
+    """One detector's result: a score when `scored`, else a reason."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=False)
+
+    state: Literal["scored", "skipped", "failed"]
+    score: Share | None = Field(default=None, exclude_if=_absent)
+    reason: str | None = Field(default=None, exclude_if=_absent)
+
+
+class ProfileStamp(Event):
+    name: str
+    version: str
+
+
+class Verdict(Event):
+    """The result of checking one assistant turn."""
+
+    schema_version: Literal[1] = 1
+    id: str = Field(description="Stable for one transcript, turn and profile, so consumers can drop repeats.")
+    transcript_id: str
+    turn: int = Field(description="The position of the checked message in the conversation, from 0.")
+    time: str | None
+    tenant: str | None
+    agent: str | None
+    metadata: dict[str, Any]
+    status: Status
+    reason: str | None = Field(description="Why the turn is unverifiable.")
+    score: Share | None = Field(description="The probability that the turn is hallucinated.")
+    groundedness: Share | None
+    severity: Severity | None
+    recommendation: Recommendation
+    answer: str
+    spans: list[Span]
+    calls: list[CheckedCall]
+    signals: dict[str, Signal]
+    coverage: Share = Field(description="The share of the evidence that the model passes read.")
+    profile: ProfileStamp
+
+    @property
+    def failure(self) -> str | None:
+        """Why a detector failed on this turn, if one did."""
+        failed = (f"{name}: {signal.reason}" for name, signal in self.signals.items() if signal.state == "failed")
+        return next(failed, None)
+
+
+class RecordSource(Event):
+    topic: str
+    partition: int
+    offset: int
+
+
+class DeadLetter(Event):
+    """A record that could not be scored, and why."""
+
+    schema_version: Literal[1] = 1
+    code: RefusalCode
+    message: str
+    source: RecordSource
+    payload_base64: str = Field(description="The first 256 KiB of the record.")
+    truncated: bool

@@ -1,0 +1,1 @@
+"""Fit a profile's heads and thresholds."""

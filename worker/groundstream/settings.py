@@ -1,0 +1,49 @@
+"""Settings, frozen once loaded. The command line fills them from flags and `GROUNDSTREAM_*` variables."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Precision = Literal["auto", "fp32", "bf16"]
+FusionMode = Literal["calibrated", "mean"]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Past any of these, a record is refused before it is scored."""
+
+    max_record_bytes: int = 8 * 1024 * 1024
+    max_depth: int = 200
+    max_answer_chars: int = 100_000
+    max_messages: int = 5_000
+
+
+@dataclass(frozen=True)
+class ScoringSettings:
+    device: str = "auto"
+    precision: Precision = "auto"
+    fusion: FusionMode = "calibrated"
+    # None takes the profile's threshold, and a budget that suits the device.
+    threshold: float | None = None
+    token_budget: int | None = None
+    redis_url: str | None = field(default=None, repr=False)
+    cache_ttl_seconds: int = 3600
+    limits: Limits = Limits()
+
+
+@dataclass(frozen=True)
+class KafkaSettings:
+    bootstrap_servers: str = "localhost:9092"
+    options: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    connect_timeout_seconds: float = 15.0
+
+
+@dataclass(frozen=True)
+class WorkerSettings:
+    kafka: KafkaSettings = KafkaSettings()
+    input_topic: str = "transcripts"
+    output_topic: str = "verdicts"
+    dead_letter_topic: str = "transcripts.dlq"
+    group: str = "groundstream"
+    create_topics: bool = False
+    partitions: int = 12
+    max_batch_records: int = 256

@@ -1,0 +1,1 @@
+"""How an answer divides into words, clauses and sentences, and what each sentence does."""

@@ -1,0 +1,94 @@
+"""An answer's structure: its words, clauses and sentences, and the headings that each line stands under."""
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+
+from groundstream.text.sentences import LIST_MARKER, Range, clauses, lines, sentences
+from groundstream.text.words import WORD, stem
+
+_THINKING = re.compile(r"<(thinking|think)>.*?(?:</\1>|\Z)", re.DOTALL)
+_TABLE_RULE = re.compile(r"[|:\s-]+")
+_MAX_OUTLINE = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    start: int
+    end: int
+    text: str
+    stem: str
+    clause: int
+    sentence: int
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    start: int
+    end: int
+    line: Range
+    # Parent list items, headings and lead-ins, nearest first.
+    outline: tuple[Range, ...]
+    is_item: bool
+    table_header: Range | None
+
+
+class Answer:
+    """List numbering is layout and inline `<thinking>` is not addressed to the user, so neither has words."""
+
+    def __init__(self, original: str) -> None:
+        self.text = _THINKING.sub(lambda match: "\n" * len(match.group()), original)
+        self.sentences = _outlined_sentences(self.text)
+        self.clauses: list[Range] = []
+        self.words: list[Word] = []
+        for number, sentence in enumerate(self.sentences):
+            for clause in clauses(self.text, (sentence.start, sentence.end)):
+                for match in WORD.finditer(self.text, *clause):
+                    self.words.append(Word(*match.span(), match.group(), stem(match.group()), len(self.clauses), number))
+                self.clauses.append(clause)
+        self._starts = [word.start for word in self.words]
+        self._ends = [word.end for word in self.words]
+
+    def word_range(self, start: int, end: int) -> range:
+        """The positions of the words that overlap a range of the text."""
+        return range(bisect_right(self._ends, start), bisect_left(self._starts, end))
+
+    def words_in(self, start: int, end: int) -> list[Word]:
+        found = self.word_range(start, end)
+        return self.words[found.start : found.stop]
+
+
+def _outlined_sentences(text: str) -> list[Sentence]:
+    found: list[Sentence] = []
+    parents: list[tuple[int, Range]] = []
+    header: Range | None = None
+    for start, end in lines(text):
+        marker = LIST_MARKER.match(text, start, end)
+        body = (marker.end() if marker else start, end)
+        lead, content = text[start : body[0]], text[body[0] : end].strip()
+        if _TABLE_RULE.fullmatch(content):
+            continue
+        rank = _rank(lead, content)
+        while parents and parents[-1][0] >= rank:
+            parents.pop()
+        outline = tuple(parent for _, parent in reversed(parents[-_MAX_OUTLINE:]))
+        is_row = content.startswith("|")
+        header = header if is_row else None
+        is_item = bool(lead.strip()) or is_row
+        found += [Sentence(*sentence, body, outline, is_item, header) for sentence in sentences(text, body)]
+        if is_row:
+            header = header or body
+        else:
+            parents.append((rank, body))
+    return found
+
+
+def _rank(lead: str, content: str) -> int:
+    """A line stands under the nearest earlier line of lower rank."""
+    if "#" in lead:
+        return lead.count("#")
+    indent = 4 * (len(lead.expandtabs(4)) - len(lead.expandtabs(4).lstrip()))
+    if lead.strip():
+        return indent + (10 if any(map(str.isdigit, lead)) else 11)
+    is_heading = content.rstrip("*").endswith(":") or (content.startswith("**") and content.endswith("**"))
+    return indent + (8 if is_heading else 9)

@@ -1,0 +1,58 @@
+"""Cut text into sentences and clauses, as ranges of code points."""
+
+import re
+from collections.abc import Iterator
+
+Range = tuple[int, int]
+
+LIST_MARKER = re.compile(r"[ \t]*(?:>[ \t]*)*(?:#{1,6}[ \t]+)?(?:[-*+•][ \t]+|(?:\*\*)?\d{1,3}[.)][ \t]+)?")
+_LINE = re.compile(r"[^\r\n]+")
+_SENTENCE_END = re.compile(r"(?<![.!?])[.!?]++[\"'”’)\]*_]*+(?=\s+[^\sa-z])|[。！？]+")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|Ltd|Co|Corp|Ave|Blvd|Rd|vs|No|approx|e\.g|i\.e|Jan|Feb|Mar|Apr|Jun|Jul"
+    r"|Aug|Sept?|Oct|Nov|Dec)|(?<![\w°'’/-])[A-Z])$"
+)
+_CLAUSE_END = re.compile(
+    r"[;；，、|]|,(?=\s)(?!\s\d{4}\b)|\s[—–]\s|—|\s(?=(?:and|but|while|whereas|although|though|because|which|so)\s)"
+)
+
+
+def lines(text: str) -> Iterator[Range]:
+    return (match.span() for match in _LINE.finditer(text) if not match.group().isspace())
+
+
+def sentences(text: str, line: Range) -> Iterator[Range]:
+    start, end = line
+    for match in _SENTENCE_END.finditer(text, start, end):
+        if match.group() == "." and _ABBREVIATION.search(text, max(start, match.start() - 8), match.start()):
+            continue
+        yield from _trimmed(text, start, match.end())
+        start = match.end()
+    yield from _trimmed(text, start, end)
+
+
+def clauses(text: str, sentence: Range) -> Iterator[Range]:
+    start, end = sentence
+    for match in _CLAUSE_END.finditer(text, start, end):
+        yield from _trimmed(text, start, match.start())
+        start = match.end()
+    yield from _trimmed(text, start, end)
+
+
+def pieces(text: str, whole: Range, max_bytes: int) -> Iterator[Range]:
+    """Cut a range into parts of at most `max_bytes` of UTF-8, at spaces where there are any."""
+    start, end = whole
+    while start < end:
+        fits = len(text[start : min(end, start + max_bytes)].encode()[:max_bytes].decode(errors="ignore"))
+        stop = start + max(fits, 1)
+        if stop < end and (space := text.rfind(" ", start + fits // 2, stop)) > start:
+            stop = space
+        yield from _trimmed(text, start, stop)
+        start = stop
+
+
+def _trimmed(text: str, start: int, end: int) -> Iterator[Range]:
+    part = text[start:end]
+    if stripped := part.strip():
+        start += len(part) - len(part.lstrip())
+        yield start, start + len(stripped)

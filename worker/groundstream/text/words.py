@@ -1,0 +1,80 @@
+"""Words, and the stems by which they are compared."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+# Scripts written without spaces are compared one character at a time.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
+WORD = re.compile(rf"[{UNSPACED}]|{_LETTER}+(?:(?:(?<=\d)[.,:](?=\d)|(?<=[^\W\d])['’](?=[^\W\d])){_LETTER}+)*")
+_CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
+FUNCTION_WORDS = frozenset(
+    """a about above across after again against all along already also although am among an and another any anything
+    are around as at be because been before being below between both but by can could did do does doing down during
+    each either else etc even ever every few following for from further had has have having he her here hers him his
+    how however i if in including into is it its itself just let like many may me might more most much must my of off
+    on once one ones only onto or other others our ours out over own per please quite s same shall she should since so
+    some something still such than that the their theirs them then there therefore these they this those though
+    through thus to too under until up upon us very via was we well were what whatever when where whether which while
+    who whom whose why will with within would yet you your yours i'm i've i'll i'd you're you've you'll you'd we're
+    we've we'll they're they've""".split()
+)
+NEGATIONS = frozenset("no not never none nor neither without cannot nothing lack lacks lacking".split())
+
+_local = threading.local()
+
+
+def folded(text: str) -> str:
+    """Lower case, with accents and width variants removed."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold().replace("’", "'"))
+    return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
+
+
+@lru_cache(maxsize=50_000)
+def _short_stem(word: str) -> str:
+    # A stemmer holds state, so each thread has its own.
+    if not hasattr(_local, "stemmer"):
+        _local.stemmer = Stemmer.Stemmer("english", 0)
+    return str(_local.stemmer.stemWord(folded(word)))
+
+
+def stem(word: str) -> str:
+    return _short_stem(word) if len(word) <= 40 else folded(word)
+
+
+def stems(text: str) -> list[str]:
+    return [stem(word) for word in WORD.findall(text)]
+
+
+def is_negation(word: str) -> bool:
+    lowered = folded(word)
+    return lowered in NEGATIONS or lowered.endswith("n't")
+
+
+def is_content(word: str) -> bool:
+    lowered = folded(word).removesuffix("'s")
+    return lowered not in FUNCTION_WORDS and not is_negation(lowered)
+
+
+def split_identifier(name: str) -> list[str]:
+    """`openRate` and `open_rate` both give `open`, `rate`."""
+    return [folded(word) for word in WORD.findall(_CAMEL_JOINT.sub(" ", name))]
+
+
+def content_stems(text: str) -> set[str]:
+    """The stems that carry meaning, with identifiers both whole and split."""
+    words = WORD.findall(text)
+    if _CAMEL_JOINT.search(text):
+        words += split_identifier(text)
+    return {stem(word) for word in set(words) if is_content(word)}
+
+
+def stem_set(words: str) -> frozenset[str]:
+    return frozenset(stem(word) for word in words.split())

@@ -1,0 +1,88 @@
+"""A conversation as every reader hands it to the pipeline."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from groundstream.events import SpanType
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    id: str | None
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Role
+    text: str = ""
+    calls: tuple[Call, ...] = ()
+    # The rest describe a tool result: its name in verdicts, the call that it answers, and whether that failed.
+    source: str = ""
+    call: Call | None = None
+    is_error: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    messages: tuple[Message, ...]
+    # None means that the tools are unknown, so none can be called missing.
+    tools: tuple[Tool, ...] | None = None
+    held_by_provider: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledSpan:
+    start: int
+    end: int
+    type: SpanType
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    id: str
+    digest: str
+    conversation: Conversation
+    time: str | None = None
+    tenant: str | None = None
+    agent: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    all_turns: bool = False
+
+    def turns(self) -> list["Turn"]:
+        """The assistant turns to check, in order."""
+        found = [Turn(self, i) for i, message in enumerate(self.conversation.messages) if message.role == "assistant"]
+        return found if self.all_turns else found[-1:]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    transcript: Transcript
+    index: int
+
+    @property
+    def message(self) -> Message:
+        return self.transcript.conversation.messages[self.index]
+
+    @property
+    def answer(self) -> str:
+        return self.message.text
+
+    @property
+    def history(self) -> tuple[Message, ...]:
+        return self.transcript.conversation.messages[: self.index]
+
+    @property
+    def tools(self) -> tuple[Tool, ...] | None:
+        return self.transcript.conversation.tools
