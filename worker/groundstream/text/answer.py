@@ -68,7 +68,9 @@ def _outlined_sentences(text: str) -> list[Sentence]:
         lead, content = text[start : body[0]], text[body[0] : end].strip()
         if _TABLE_RULE.fullmatch(content):
             continue
-        rank = _rank(lead, content)
+        # A plain line right below a list item continues it.
+        continues = bool(found) and found[-1].is_item and not lead and text.count("\n", found[-1].end, start) == 1
+        rank = parents[-1][0] + 2 if continues and parents else _rank(lead, content)
         while parents and parents[-1][0] >= rank:
             parents.pop()
         outline = tuple(parent for _, parent in reversed(parents[-_MAX_OUTLINE:]))

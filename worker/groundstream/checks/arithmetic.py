@@ -1,0 +1,192 @@
+"""Accept a number that the evidence implies: a count, sum, mean, difference, product, share or duration."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import date
+from functools import cached_property
+from itertools import accumulate, combinations, permutations
+
+import numpy as np
+
+from groundstream.checks.scope import Scopes
+from groundstream.checks.support import accepted
+from groundstream.text.words import stem_set
+from groundstream.values.types import Date, Number, Time
+from groundstream.values.units import PERCENT, conversions
+
+TOTAL_WORDS = stem_set("total sum add altogether combined overall subtotal together all both spent average mean")
+_CHANGE_WORDS = stem_set(
+    "difference differ more less fewer extra additional refund save savings remaining left increase decrease change "
+    "cheaper higher lower above below up down by rose fell drop gain grew growth margin ahead gap balance after"
+)
+_DURATIONS = {"minute": 1, "hour": 60}
+_OPERANDS = 10
+_MAX_COUNT = 12
+
+
+class Arithmetic:
+    """With enough operands any number can be made, so each operation is tried only on numbers that belong together."""
+
+    def __init__(self, scopes: Scopes) -> None:
+        self._scopes = scopes
+        self._ledger = scopes.ledger
+
+    def implies(self, number: Number, stated: list[Number], relevance: np.ndarray, unannounced: bool) -> bool:
+        """`stated` holds the answer's other right numbers. `unannounced` also tries sums that no word announces."""
+        results = np.fromiter(self._results(number, stated, relevance, unannounced), dtype=float)
+        bounds = [accepted(number, amount) for amount in number.amounts]
+        return any(((results >= low) & (results <= high)).any() for low, high in bounds)
+
+    def cues(self, number: Number) -> set[str]:
+        sentence = self._scopes.sentence((number.start, number.end))
+        return {word.stem for word in self._scopes.answer.words_in(*sentence)}
+
+    @cached_property
+    def series(self) -> list[tuple[int, list[float]]]:
+        """The values of one field across a list, or of one object's fields, each with its first field."""
+        groups: dict[tuple[object, ...], list[tuple[int, float]]] = defaultdict(list)
+        for position, number in self._ledger.numbers:
+            field = self._ledger.fields[position]
+            if (path := field.fact.path) and not field.is_prose:
+                owner, entry = self._ledger.owners[position], (position, number.size * (number.sign or 1))
+                groups["column", owner, *(step for step in path if isinstance(step, str))].append(entry)
+                if len(path) > 1 and isinstance(path[-2], str):
+                    groups["parent", self._ledger.parents[position]].append(entry)
+        return [(own[0][0], [size for _, size in own]) for own in groups.values() if len(own) > 1]
+
+    @cached_property
+    def counts(self) -> set[int]:
+        """Lengths of lists, sizes of the groups inside them, and lengths of the answer's own lists."""
+        ledger, answer = self._ledger, self._scopes.answer
+        retrieved = [(i, field) for i, field in enumerate(ledger.fields) if ledger.is_retrieved[i]]
+        alike = Counter(
+            (ledger.owners[i], ledger.columns[i], str(field.fact.value)) for i, field in retrieved if field.fact.path
+        )
+        members = Counter(ledger.parents[i] for i, field in retrieved if len(field.fact.path or ()) > 1)
+        items = Counter(outline for outline, _ in {(s.outline, s.line) for s in answer.sentences if s.is_item})
+        calls = Counter(piece.call.name if piece.call else "" for piece in ledger.evidence if piece.is_retrieved)
+        keyed = (size for parent, size in members.items() if self._is_uniform(parent))
+        return {*(length for _, _, length in ledger.lists), *alike.values(), *keyed, *items.values(), *calls.values()}
+
+    def _is_uniform(self, parent: int) -> bool:
+        """An object whose values are all of one type, such as opening hours by day, is a list with named items."""
+        return len(self._types[parent]) == 1
+
+    @cached_property
+    def _types(self) -> dict[int, set[type]]:
+        types = defaultdict(set)
+        for parent, field in zip(self._ledger.parents, self._ledger.fields, strict=True):
+            types[parent].add(type(field.fact.value))
+        return types
+
+    def _results(self, number: Number, stated: list[Number], relevance: np.ndarray, unannounced: bool) -> Iterator[float]:
+        cues = self.cues(number)
+        near = sorted(stated, key=lambda other: abs(other.start - number.start))[:_OPERANDS]
+        if not number.currencies and number.unit in (None, "day") and number.amounts[0].step == 1:
+            yield from self.counts
+        if number.unit in _DURATIONS or number.unit in ("day", "year", "week") or "night" in cues:
+            yield from self._durations(number, relevance)
+        if number.unit == PERCENT:
+            yield from (100 - other.size for other in near if other.unit == PERCENT)
+            for a, b in self._pairs(near, relevance):
+                yield from (100 * a / b, 100 * abs(a - b) / b, 100 * a / (a + b)) if b else ()
+        if cues & (TOTAL_WORDS | _CHANGE_WORDS) or "=" in self._scopes.answer.text[number.start - 4 : number.start]:
+            yield from self._totals(number, stated, near)
+            yield from self._combinations(number, near, relevance, bool(cues & _CHANGE_WORDS))
+        elif cues & {"per", "each", "time"}:
+            yield from (a.size / b.size for a, b in permutations(near[:4], 2) if b.size)
+        for other in near[:2]:
+            scalings = conversions(other.unit, number.unit) if other.unit and number.unit else ()
+            yield from (other.size * factor + offset for factor, offset in scalings)
+        if unannounced:
+            for a, b in combinations(near[:4], 2):
+                is_alike = _same_measure(a, b) and _same_measure(a, number)
+                yield from (a.size * b.size, a.size + b.size, abs(a.size - b.size)) if is_alike else (a.size * b.size,)
+
+    def _totals(self, number: Number, stated: list[Number], near: list[Number]) -> Iterator[float]:
+        alike = [other for other in stated if _same_measure(other, number)]
+        yield from accumulate([other.size for other in reversed(alike) if other.start < number.start][:50])
+        yield from accumulate([other.size for other in alike if other.start > number.start][:50])
+        times = {1, *self._multipliers(near)}
+        for _, sizes in self.series:
+            total = abs(sum(sizes))
+            yield from (total * count for count in times)
+            yield from (total / len(sizes), total / 100, max(sizes) - min(sizes))
+        yield from self._line_totals
+
+    @cached_property
+    def _line_totals(self) -> list[float]:
+        """Price times quantity summed over a list, and one field summed within a group or across results."""
+        ledger = self._ledger
+        totals: dict[tuple[object, ...], float] = defaultdict(float)
+        rows: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        for position, number in ledger.numbers:
+            if ledger.fields[position].fact.path:
+                rows[ledger.parents[position]].append((position, number.size))
+                totals[ledger.columns[position],] += number.size
+        for row in rows.values():
+            for (i, a), (j, b) in combinations(row[:6], 2):
+                totals[ledger.owners[i], ledger.columns[i], ledger.columns[j]] += a * b
+        for position, field in enumerate(ledger.fields):
+            if isinstance(field.fact.value, str | bool) and not field.is_prose:
+                for i, size in rows.get(ledger.parents[position], [])[:6]:
+                    totals[ledger.owners[i], ledger.columns[i], ledger.columns[position], field.fact.value] += size
+        return list(totals.values())
+
+    def _multipliers(self, near: list[Number]) -> set[float]:
+        lengths = {length for _, _, length in self._ledger.lists[-6:]}
+        stated = {other.size for other in near if not other.currencies}
+        return {count for count in (*lengths, *stated) if 1 < count <= _MAX_COUNT}
+
+    def _combinations(self, number: Number, near: list[Number], relevance: np.ndarray, is_change: bool) -> Iterator[float]:
+        alike = [other.size for other in near if _same_measure(other, number)]
+        times = self._multipliers(near)
+        for a, b in combinations(alike, 2):
+            yield from (a + b, abs(a - b), (a + b) / 2)
+        yield from (size * count for size in alike for count in times)
+        for rate in (other.size / 100 for other in near if other.unit == PERCENT):
+            yield from (size * factor for size in alike for factor in (rate, 1 + rate, 1 - rate))
+        fields = [size for _, size in self._relevant(relevance)]
+        yield from (size * count for size in fields[:4] for count in times)
+        for a, b in self._pairs([], relevance):
+            yield abs(a - b) if is_change else a + b
+        if is_change:
+            totals = [abs(sum(sizes)) for _, sizes in self.series[-4:]]
+            yield from (abs(a - b) for a in alike[:3] for b in (*fields[:4], *totals))
+
+    def _relevant(self, relevance: np.ndarray) -> list[tuple[int, float]]:
+        numbers = self._ledger.numbers
+        # Among equals the latest counts, as it is what the conversation has come to.
+        order = np.argsort(relevance[self._number_fields], kind="stable")[::-1][:_OPERANDS]
+        return [(numbers[i][0], numbers[i][1].size) for i in order]
+
+    @cached_property
+    def _number_fields(self) -> np.ndarray:
+        return np.array([position for position, _ in self._ledger.numbers], dtype=np.intp)
+
+    def _pairs(self, near: list[Number], relevance: np.ndarray) -> Iterator[tuple[float, float]]:
+        yield from ((a.size, b.size) for a, b in permutations(near[:4], 2))
+        columns, parents = self._ledger.columns, self._ledger.parents
+        for (i, a), (j, b) in permutations(self._relevant(relevance)[:6], 2):
+            if columns[i] == columns[j] or parents[i] == parents[j]:
+                yield a, b
+
+    def _durations(self, number: Number, relevance: np.ndarray) -> Iterator[float]:
+        kind = Time if number.unit in _DURATIONS else Date
+        holders = self._ledger.holding(kind)
+        best = holders[np.argsort(relevance[holders], kind="stable")[::-1][:6]]
+        values = [value for position in best for value in self._ledger.fields[position].values]
+        values += self._scopes.values_in((number.start - 300, number.end + 300))
+        if kind is Time:
+            minutes = {value.minutes[0] for value in values if isinstance(value, Time)}
+            yield from ((a - b) % 1440 / _DURATIONS[number.unit or ""] for a, b in permutations(list(minutes)[:20], 2))
+            return
+        days = {value.days[0] for value in values if isinstance(value, Date)}
+        year = max((day.year for day in days if day.year), default=2000)
+        ordinals = [date(day.year or year, day.month, 1).toordinal() + (day.day or 1) for day in sorted(days, key=str)[:20]]
+        for a, b in combinations(ordinals, 2):
+            yield from (abs(a - b) // 365.25,) if number.unit == "year" else (abs(a - b), abs(a - b) + 1, abs(a - b) / 7)
+
+
+def _same_measure(one: Number, other: Number) -> bool:
+    return bool(one.currencies) == bool(other.currencies) and (one.unit == other.unit or not (one.unit and other.unit))

@@ -1,0 +1,148 @@
+"""Check what the answer says about true, false and null fields."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import takewhile
+
+from groundstream.checks.findings import Finding
+from groundstream.checks.scope import Scopes
+from groundstream.checks.sheet import Field, key_words
+from groundstream.text.acts import Act
+from groundstream.text.answer import Answer, Word
+from groundstream.text.words import is_content, is_negation, stem, stem_set
+
+_TRUTHS = {"yes": True, "true": True, "no": False, "false": False, "none": False}
+_EMPTY_KEY_WORDS = stem_set(
+    "enabled active allowed available flag status supported included offered accepts ok success successful result value "
+    "data error errors message info details next previous good"
+)
+_OFF_WORDS = stem_set("off disabled unavailable inactive false absent missing prohibited excluded")
+_NOT_KNOWN = re.compile(
+    r"\b(?:information|data|details?|unknown|unclear|specif\w+|mention\w*|listed|stated|whether|if|unless|null|n/a"
+    r"|provided|recorded|on file|only|may|might|would)\b",
+    re.IGNORECASE,
+)
+_TURNS = frozenset("but while whereas although though however yet because so which it they there you".split())
+_VERBS = frozenset("is are was were has have offers provides accepts includes features allows does do can".split())
+_LINKS = frozenset("is are was were has have been currently still also now turned switched does do set to".split())
+
+
+def check_flags(scopes: Scopes, acts: list[Act]) -> Iterator[Finding]:
+    """A field is spoken of where its key's words stand close together in one clause."""
+    ledger, answer = scopes.ledger, scopes.answer
+    by_phrase: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for position, field in enumerate(ledger.fields):
+        if ledger.is_retrieved[position] and field.fact.path and _is_flag(field) and (phrase := _phrase(scopes, position)):
+            by_phrase[phrase].append(position)
+    places = _word_places(answer) if by_phrase else {}
+    for phrase, positions in by_phrase.items():
+        for first, last, is_prefixed in _mentions(answer, phrase, places):
+            if acts[first] == Act.STATEMENT and (finding := _judge(scopes, positions, first, last, is_prefixed)):
+                yield finding
+
+
+def _is_flag(field: Field) -> bool:
+    value = field.fact.value
+    return value is None or isinstance(value, bool) or (isinstance(value, str) and value.lower() in _TRUTHS)
+
+
+def _truth(field: Field) -> bool | None:
+    value = field.fact.value
+    return _TRUTHS[value.lower()] if isinstance(value, str) else value
+
+
+def _phrase(scopes: Scopes, position: int) -> tuple[str, ...]:
+    field = scopes.ledger.fields[position]
+    if any(map(is_negation, field.key)):
+        return ()
+    words = [word for word in field.key if stem(word) not in _EMPTY_KEY_WORDS]
+    # A first word that other keys of the object share, as in `userName` and `userActive`, is a namespace.
+    owner = scopes.ledger.owners[position]
+    if len(words) > 1 and scopes.ledger.sheets[owner].key_prefixes[words[0]] > 1:
+        words = words[1:]
+    content = [word for word in words if is_content(word)]
+    if len(content) == 1 and words[-1] != content[0]:
+        return (stem("".join(words)),)
+    return tuple(stem(word) for word in content if len(word) > 2)
+
+
+def _word_places(answer: Answer) -> dict[str, list[tuple[int, int, bool]]]:
+    """Where each stem stands: alone, hyphenated over two words, or behind `un` or `non`."""
+    places = defaultdict(list)
+    for i, word in enumerate(answer.words):
+        places[word.stem].append((i, i, False))
+        if prefixed := re.fullmatch(r"(?:un|non)(\w{4,})", word.text, re.IGNORECASE):
+            places[stem(prefixed.group(1))].append((i, i, True))
+        if i and answer.text[answer.words[i - 1].end : word.start] in ("-", " "):
+            places[stem("".join(key_words(answer.words[i - 1].text + word.text.lower())))].append((i - 1, i, False))
+    return places
+
+
+def _mentions(
+    answer: Answer, phrase: tuple[str, ...], places: dict[str, list[tuple[int, int, bool]]]
+) -> Iterator[tuple[int, int, bool]]:
+    yield from places.get("".join(phrase), ()) if len(phrase) > 1 else ()
+    for first, last, is_prefixed in places.get(phrase[-1], ()):
+        near = range(max(0, first - 3), min(len(answer.words), last + 4))
+        stems = {answer.words[i].stem: i for i in near if answer.words[i].clause == answer.words[first].clause}
+        if all(word in stems for word in phrase[:-1]):
+            own = [first, last, *(stems[word] for word in phrase[:-1])]
+            yield min(own), max(own), is_prefixed
+
+
+def _judge(scopes: Scopes, positions: list[int], first: int, last: int, is_prefixed: bool) -> Finding | None:
+    answer = scopes.answer
+    place = (answer.words[first].start, answer.words[last].end)
+    clause = answer.text[slice(*scopes.clause(place))]
+    is_heading = clause.rstrip("* ").endswith(":") or answer.sentences[answer.words[first].sentence].table_header
+    if is_heading or _NOT_KNOWN.search(answer.text, *scopes.sentence(place)):
+        return None
+    relevance = scopes.relevance(place)
+    meant = [position for position in positions if relevance[position] >= relevance[positions].max() - 0.2]
+    denial = _denial(answer, first, last)
+    says = (denial is None) != is_prefixed
+    truths = [_truth(scopes.ledger.fields[position]) for position in meant]
+    if says in truths:
+        return None
+    kind = "flipped_flag" if truths[-1] is not None else "null_affirmed" if says else "null_denied"
+    # Prose in the evidence that uses the same word, such as a policy or a review, may be what the answer follows.
+    prose = scopes.ledger.reach(f"word:{answer.words[last].stem}")
+    kind = "disputed_flag" if any(scopes.ledger.evidence[scopes.ledger.owners[at]].kind != "user" for at in prose) else kind
+    is_near = denial and abs(denial.start - place[0]) < 40
+    start, end = (min(place[0], denial.start), max(place[1], denial.end)) if denial and is_near else place
+    return Finding(kind, start, end, scopes.ledger.cite(meant[-1]))
+
+
+def _denial(answer: Answer, first: int, last: int) -> Word | None:
+    """The word that negates a mention: later in its clause, or earlier with no new subject or verb between."""
+    words, own = answer.words, answer.words[first]
+    for word in words[last + 1 : last + 6]:
+        if word.clause == own.clause and word.text.lower() != "without":
+            if is_negation(word.text) or word.stem in _OFF_WORDS:
+                return word
+            if is_content(word.text) or word.text.lower() in _LINKS:
+                continue
+        break
+    for i in range(first - 1, max(-1, first - 25), -1):
+        word, lowered = words[i], words[i].text.lower()
+        if word.sentence != own.sentence:
+            break
+        if is_negation(lowered) or lowered == "non" or (word.stem in _OFF_WORDS and word.clause == own.clause):
+            return word
+        follows_and = i > 0 and words[i - 1].text.lower() == "and"
+        if lowered in _TURNS or (lowered in _VERBS and follows_and) or (lowered == "and" and _has_verb(words, i, own)):
+            return None
+    # `Garage and valet parking are not available`: a list shares the predicate that follows it.
+    before = [word.text.lower() for word in reversed(words[max(0, first - 25) : last]) if word.sentence == own.sentence]
+    has_verb = any(word in _VERBS for word in takewhile(lambda word: word not in _TURNS, before))
+    for i in range(last + 1, min(len(words) - 1, last + 10)) if not has_verb else ():
+        if words[i].text.lower() in _TURNS:
+            break
+        if words[i].sentence == own.sentence and words[i].text.lower() in _VERBS:
+            return words[i + 1] if is_negation(words[i + 1].text) or words[i + 1].stem in _OFF_WORDS else None
+    return None
+
+
+def _has_verb(words: list[Word], start: int, own: Word) -> bool:
+    return any(word.text.lower() in _VERBS for word in words[start : start + 10] if word.clause == own.clause)

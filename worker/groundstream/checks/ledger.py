@@ -1,0 +1,165 @@
+"""All of a turn's evidence as one numbered list of fields, searchable by value and by label."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from groundstream.checks.sheet import Field, Sheet, labels_of, sheet_of
+from groundstream.context.evidence import Piece, PieceKind
+from groundstream.context.normalize import json_path, normalize
+from groundstream.events import SpanEvidence
+from groundstream.values.types import Date, Identifier, Name, Number, Time, Value
+from groundstream.values.units import currencies_named, unit_named
+
+Positions = NDArray[np.intp]
+_ARGUMENT_CHARS = 4000
+_QUOTED_CHARS = 500
+
+
+@lru_cache(maxsize=512)
+def _argument_sheet(arguments: str) -> Sheet:
+    return Sheet(normalize(arguments))
+
+
+class Ledger:
+    def __init__(self, evidence: tuple[Piece, ...]) -> None:
+        self.evidence = evidence
+        self.sheets = [sheet_of(piece) for piece in evidence]
+        self.fields: list[Field] = [field for sheet in self.sheets for field in sheet.fields]
+        sizes = [len(sheet.fields) for sheet in self.sheets]
+        self.owners: list[int] = [owner for owner, size in enumerate(sizes) for _ in range(size)]
+        self.starts: list[int] = np.cumsum([0, *sizes]).tolist()
+        self.is_retrieved = np.array([evidence[owner].is_retrieved for owner in self.owners], dtype=bool)
+        # What each answered call asked for. This says what its result is about.
+        self.arguments = {
+            owner: _argument_sheet(piece.call.arguments[:_ARGUMENT_CHARS])
+            for owner, piece in enumerate(evidence)
+            if piece.call and piece.call.arguments
+        }
+        self.numbers: list[tuple[int, Number]] = []
+        self.by_key: dict[Hashable, list[tuple[int, Value]]] = defaultdict(list)
+        self._of_kind: dict[type, list[int]] = defaultdict(list)
+        for position, field in enumerate(self.fields):
+            for value in field.values:
+                self._of_kind[type(value)].append(position)
+                if isinstance(value, Number):
+                    self.numbers.append((position, value))
+                for key in lookup_keys(value):
+                    self.by_key[key].append((position, value))
+        self._reaches: dict[str, Positions] = {}
+        self._kinds: dict[type, Positions] = {}
+
+    def sheets_of(self, *kinds: PieceKind) -> list[Sheet]:
+        return [sheet for sheet, piece in zip(self.sheets, self.evidence, strict=True) if piece.kind in kinds]
+
+    def holding(self, kind: type) -> Positions:
+        """The fields of tool results that hold a value of this kind."""
+        if kind not in self._kinds:
+            positions = np.unique(np.array(self._of_kind[kind], dtype=np.intp))
+            self._kinds[kind] = positions[self.is_retrieved[positions]]
+        return self._kinds[kind]
+
+    def reach(self, label: str) -> Positions:
+        """The fields that a label is about, in order."""
+        if label not in self._reaches:
+            found = [
+                start + i
+                for start, sheet in zip(self.starts, self.sheets, strict=False)
+                for run in sheet.labels.get(label, ())
+                for i in run
+            ]
+            for owner in self._asked.get(label, ()):
+                found += range(self.starts[owner], self.starts[owner + 1])
+            self._reaches[label] = np.unique(np.array(found, dtype=np.intp))
+        return self._reaches[label]
+
+    @cached_property
+    def _asked(self) -> dict[str, set[int]]:
+        asked = defaultdict(set)
+        for owner, sheet in self.arguments.items():
+            for label in (label for field in sheet.fields for value in field.values for label in labels_of(value)):
+                asked[label].add(owner)
+        return asked
+
+    @cached_property
+    def is_single(self) -> NDArray[np.bool_]:
+        """Fields that are one value, a range or a name, and not a text that happens to hold some."""
+        return np.array([not field.is_prose and field.is_single for field in self.fields], dtype=bool)
+
+    @cached_property
+    def columns(self) -> Positions:
+        """Equal for the same field of different records, and -1 for plain text."""
+        return _numbered(
+            None if not (path := field.fact.path) else (len(path), field.key, isinstance(path[-1], int))
+            for field in self.fields
+        )
+
+    @cached_property
+    def parents(self) -> Positions:
+        """Equal for the fields of one object or list, and -1 for plain text."""
+        return _numbered(
+            None if not field.fact.path else (owner, field.fact.document, field.fact.path[:-1])
+            for owner, field in zip(self.owners, self.fields, strict=True)
+        )
+
+    @cached_property
+    def lists(self) -> list[tuple[int, tuple[Any, ...], int]]:
+        """Each list in a result: its first field, its path and its length."""
+        lengths: dict[tuple[int, int, tuple[Any, ...]], int] = {}
+        for owner, sheet in enumerate(self.sheets):
+            for document, path in sheet.runs if self.evidence[owner].is_retrieved else ():
+                if path and isinstance(path[-1], int):
+                    lengths[owner, document, path[:-1]] = path[-1] + 1
+        return [
+            (self.starts[owner] + self.sheets[owner].runs[document, path].start, path, length)
+            for (owner, document, path), length in lengths.items()
+        ]
+
+    @cached_property
+    def currency_fields(self) -> dict[int, frozenset[str]]:
+        """Fields that name a currency and nothing else."""
+        named = ((i, f) for i, f in enumerate(self.fields) if f.fact.path and 0 < len(f.stems) <= 2)
+        return {i: codes for i, field in named if (codes := currencies_named(field.fact.value.upper()))}
+
+    @cached_property
+    def unit_fields(self) -> dict[int, str]:
+        """The unit that an object's `unit` field gives its numbers, by parent."""
+        named = ((i, f) for i, f in enumerate(self.fields) if f.key in (("unit",), ("units",)) and f.stems)
+        return {int(self.parents[i]): unit for i, field in named if (unit := unit_named(field.fact.value))}
+
+    def cite(self, position: int) -> SpanEvidence:
+        fact = self.fields[position].fact
+        value = fact.value[:_QUOTED_CHARS] if isinstance(fact.value, str) else fact.value
+        return self.cite_computed(position, None if fact.path is None else json_path(fact.path), value)
+
+    def cite_series(self, first: int, total: float) -> SpanEvidence:
+        """A total, under the path that selects its terms."""
+        path = self.fields[first].fact.path or ()
+        if any(isinstance(step, int) for step in path):
+            selector = "$" + "".join("[*]" if isinstance(step, int) else json_path((step,))[1:] for step in path)
+        else:
+            selector = json_path(path[:-1]) + ".*"
+        return self.cite_computed(first, selector, int(total) if total.is_integer() else total)
+
+    def cite_computed(self, position: int, path: str | None, value: Any) -> SpanEvidence:
+        return SpanEvidence(source=self.evidence[self.owners[position]].source, path=path, value=value)
+
+
+def lookup_keys(value: Value) -> list[Hashable]:
+    match value:
+        case Date():
+            return [("month", day.month) for day in value.days]
+        case Time():
+            return [("minute", minute) for minute in value.minutes]
+        case Identifier() | Name():
+            return [value.key]
+    return []
+
+
+def _numbered(groups: Iterable[Hashable | None]) -> Positions:
+    numbers: dict[Hashable, int] = {}
+    return np.array([-1 if group is None else numbers.setdefault(group, len(numbers)) for group in groups], np.intp)

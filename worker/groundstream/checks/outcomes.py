@@ -1,0 +1,114 @@
+"""Check claims of success, failure and discovery against how the latest calls ended."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from groundstream.checks.findings import Finding
+from groundstream.checks.ledger import Ledger
+from groundstream.checks.scope import Scopes
+from groundstream.checks.sheet import Field
+from groundstream.text.acts import Act
+from groundstream.text.words import is_negation
+
+_ERROR_TEXT = re.compile(r"\W*(?:\w*(?:error|exception)\b|traceback|failed\b|fatal\b|(?:http )?[45]\d\d [A-Z])", re.IGNORECASE)
+_ERROR_KEYS = frozenset("error errors exception iserror errormessage errorcode err".split())
+_STATUS_KEYS = frozenset("status result state outcome statuscode code".split())
+_BAD_STATUS = re.compile(r"error|fail(?:ed|ure)?|declined|denied|rejected|time[d_ ]*out|[45]\d\d", re.IGNORECASE)
+_GOOD_STATUS = re.compile(r"ok|succe(?:ss|ssful|eded)|completed?|confirmed|done", re.IGNORECASE)
+_DONE = (
+    "completed|booked|sent|created|updated|cancell?ed|processed|confirmed|scheduled|saved|deleted|transferred|placed"
+    "|submitted|made|added|removed|changed|issued|refunded|paid|uploaded|deployed|applied|moved|reserved|renewed|set"
+)
+_SUCCESS = re.compile(
+    rf"\b(?:(?:(?:has|have|['’]ve)(?: now| just)?(?: been)?|was|were|is now|I) (?:successfully )?(?:{_DONE})"
+    r"(?: successfully)?|successful(?:ly(?: \w+ed)?)?|succeeded|went through|(?:is|are|['’]re) all set|(?<!\w )done"
+    r"|is (?:complete|confirmed|done|booked))\b",
+    re.IGNORECASE,
+)
+_FAILURE = re.compile(
+    r"\b(?:unsuccessful(?:ly)?|(?:has |have )?failed(?: to)?|not (?:been )?successful(?:ly)?|could not be \w+ed)\b", re.IGNORECASE
+)
+_FOUND = re.compile(r"\b(?:I(?:['’]ve| have)? found|here (?:are|is)|there are|returned|shows)\b", re.IGNORECASE)
+_ADMISSION = re.compile(r"\b(?:unable|fail\w*|error|unfortunately|sorry|empty|zero|0|issue|problem|declined)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    state: Literal["failed", "empty", "succeeded", "answered"]
+    # The field that shows it.
+    position: int | None = None
+
+
+def latest_outcomes(ledger: Ledger) -> list[Outcome]:
+    """How the calls since the user last spoke ended. A retry replaces the attempt before it."""
+    latest: dict[str, Outcome] = {}
+    for owner, piece in enumerate(ledger.evidence):
+        if piece.kind == "user":
+            latest.clear()
+        elif piece.kind == "result":
+            name = piece.call.name if piece.call and piece.call.name else piece.source
+            latest.pop(name, None)
+            latest[name] = _outcome(ledger, owner)
+    return list(latest.values())
+
+
+def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> Iterator[Finding]:
+    if not outcomes:
+        return
+    last, text, answer = outcomes[-1], scopes.answer.text, scopes.answer
+    states = {outcome.state for outcome in outcomes}
+    admits = bool(_ADMISSION.search(text)) or any(is_negation(word.text) for word in answer.words)
+    if last.state == "failed" and (states == {"failed"} or not admits):
+        kind, pattern = "false_success", _SUCCESS
+    elif states == {"empty"} and not admits:
+        kind, pattern = "found_in_empty", _FOUND
+    elif states == {"succeeded"} and not any({"fail", "failur"} & (s.words | s.key_words) for s in scopes.ledger.sheets):
+        kind, pattern = "false_failure", _FAILURE
+    else:
+        return
+    for match in pattern.finditer(text):
+        words = answer.word_range(*match.span())
+        if not words or acts[words.start] != Act.STATEMENT:
+            continue
+        before = answer.words_in(scopes.clause(match.span())[0], match.start())
+        if not any(is_negation(word.text) or word.stem in ("if", "onc", "until", "when") for word in before):
+            yield Finding(kind, *match.span(), None if last.position is None else scopes.ledger.cite(last.position))
+
+
+def _outcome(ledger: Ledger, owner: int) -> Outcome:
+    positions = range(ledger.starts[owner], ledger.starts[owner + 1])
+    fields = [(at, ledger.fields[at]) for at in positions]
+    top = [(at, field) for at, field in fields if not any(isinstance(step, int) for step in (field.fact.path or ())[:1])]
+    errors = [at for at, field in top if _shows_failure(field, at == positions.start)]
+    if errors or ledger.evidence[owner].is_error:
+        return Outcome("failed", max(errors or positions[:1], key=lambda at: len(ledger.fields[at].stems), default=None))
+    empty = [at for at, field in fields if field.fact.value in ([], {}) and len(field.fact.path or ()) <= 2]
+    has_items = any(isinstance(step, int) for _, field in fields for step in field.fact.path or ())
+    if empty and not has_items and len(fields) <= 6:
+        return Outcome("empty", empty[0])
+    good = next((at for at, field in top if _shows_success(field)), None)
+    return Outcome("answered") if good is None else Outcome("succeeded", good)
+
+
+def _shows_failure(field: Field, is_first: bool) -> bool:
+    path, value = field.fact.path, field.fact.value
+    if not path:
+        return is_first and isinstance(value, str) and bool(_ERROR_TEXT.match(value))
+    if str(path[0]).lower().replace("_", "") in _ERROR_KEYS:
+        return bool(value) and str(value).lower() not in ("none", "null", "false", "0")
+    key = "".join(field.key)
+    if key in ("success", "ok", "succeeded"):
+        return len(path) <= 2 and value is False
+    is_status = key in _STATUS_KEYS and (key != "code" or isinstance(value, str))
+    return len(path) == 1 and is_status and bool(_BAD_STATUS.fullmatch(str(value)))
+
+
+def _shows_success(field: Field) -> bool:
+    key, value = "".join(field.key), field.fact.value
+    if key in ("success", "ok", "succeeded"):
+        return value is True
+    return isinstance(value, str) and (
+        bool(_GOOD_STATUS.fullmatch(value)) if key in _STATUS_KEYS else key == "message" and "success" in field.stems
+    )

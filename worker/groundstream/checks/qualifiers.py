@@ -1,0 +1,121 @@
+"""A right number can still be wrong: in its unit, its currency, its direction, or as the lowest or highest."""
+
+import numpy as np
+
+from groundstream.checks.findings import Finding
+from groundstream.checks.scope import Scopes
+from groundstream.text.answer import Word
+from groundstream.text.words import is_negation, stem, stem_set
+from groundstream.values.types import Number, Value
+from groundstream.values.units import CENT, conversions
+
+_RISES = "up rose rise risen rising gain gained increase grew grow grown climbed jumped surged higher rallied advanced"
+_FALLS = "down fell fall fallen drop dropped decrease decline lost loss lose slipped dipped plunged lower shrank sank"
+_DIRECTIONS = dict.fromkeys(stem_set(_RISES), 1) | dict.fromkeys(stem_set(_FALLS), -1)
+_SIGNED_KEYS = stem_set("change delta growth return diff difference gain variation pnl trend movement")
+_EXTREMES = dict.fromkeys("cheapest lowest smallest shortest fewest lightest coldest".split(), -1) | dict.fromkeys(
+    "priciest highest largest biggest longest heaviest warmest hottest".split(), 1
+)
+_DIRECTION_REACH = 6
+
+
+def wrong_qualifier(scopes: Scopes, number: Number, holders: dict[int, Value], relevance: np.ndarray) -> Finding | None:
+    """A finding only when it holds for every field that could be meant."""
+    best = relevance[list(holders)].max()
+    meant = [(at, held) for at, held in holders.items() if relevance[at] >= 0.8 * best and isinstance(held, Number)]
+    for check in (_currency, _unit, _direction, _extreme):
+        findings = [check(scopes, number, position, held) for position, held in meant[:20]]
+        if findings and all(findings):
+            return findings[0]
+    return None
+
+
+def _currency(scopes: Scopes, number: Number, position: int, held: Number) -> Finding | None:
+    if not (number.currencies and number.unit_range):
+        return None
+    if held.currencies:
+        return None if held.currencies & number.currencies else Finding("wrong_unit", *number.unit_range, scopes.ledger.cite(position))
+    ledger = scopes.ledger
+    owner = ledger.owners[position]
+    named = {
+        at: codes
+        for at, codes in ledger.currency_fields.items()
+        if ledger.owners[at] == owner and ledger.fields[at].fact.document == ledger.fields[position].fact.document
+    }
+    if not named or any(codes & number.currencies for codes in named.values()):
+        return None
+    return Finding("wrong_unit", *number.unit_range, scopes.ledger.cite(min(named, key=lambda at: abs(at - position))))
+
+
+def _unit(scopes: Scopes, number: Number, position: int, held: Number) -> Finding | None:
+    if not number.size or abs(number.size - held.size) > number.amounts[0].step / 2:
+        return None
+    if scopes.ledger.fields[position].is_prose and number.size <= 31 and number.size.is_integer():
+        return None
+    if held.unit == CENT and number.currencies:
+        return Finding("wrong_unit", number.start, number.end, scopes.ledger.cite(position))
+    unit = held.unit or scopes.ledger.unit_fields.get(int(scopes.ledger.parents[position]))
+    if number.unit and number.unit_range and unit and unit != number.unit:
+        factors = [factor for factor, _ in conversions(unit, number.unit)]
+        if factors and all(abs(factor - 1) > 0.01 for factor in factors):
+            return Finding("wrong_unit", *number.unit_range, scopes.ledger.cite(position))
+    return None
+
+
+def _direction(scopes: Scopes, number: Number, position: int, held: Number) -> Finding | None:
+    field = scopes.ledger.fields[position]
+    is_change = bool(_SIGNED_KEYS.intersection(map(stem, field.key)))
+    sign = held.sign or int(is_change)
+    if field.is_prose or not number.size:
+        return None
+    if number.sign:
+        is_flipped = number.sign == -sign and (is_change or sign < 0)
+        return Finding("wrong_direction", number.start, number.end, scopes.ledger.cite(position)) if is_flipped else None
+    # A level such as a price is positive whichever way it moved, unless it is written with a sign.
+    if not (is_change or (held.sign and field.stems)):
+        return None
+    words = _clause_words(scopes, number)
+    here = next((i for i, word in enumerate(words) if word.end > number.start), 0)
+    moves = [(abs(i - here), word) for i, word in enumerate(words) if word.stem in _DIRECTIONS]
+    if not moves or any(is_negation(word.text) for word in words):
+        return None
+    distance, word = min(moves, key=lambda move: move[0])
+    is_flipped = distance <= _DIRECTION_REACH and _DIRECTIONS[word.stem] == -sign
+    return Finding("wrong_direction", word.start, word.end, scopes.ledger.cite(position)) if is_flipped else None
+
+
+def _extreme(scopes: Scopes, number: Number, position: int, held: Number) -> Finding | None:
+    ledger, words = scopes.ledger, _clause_words(scopes, number)
+    texts = [word.text.lower() for word in words]
+    claims = [(i, i, _EXTREMES[text]) for i, text in enumerate(texts) if text in _EXTREMES]
+    claims += [
+        (i - 1, i, 1 if texts[i - 1] == "most" else -1)
+        for i, text in enumerate(texts)
+        if i and text == "expensive" and texts[i - 1] in ("most", "least")
+    ]
+    path = ledger.fields[position].fact.path or ()
+    if len(claims) != 1 or {"second", "third", "next", "not", "from", "than", "among"} & set(texts) or not any(isinstance(s, int) for s in path):
+        return None
+    # A field such as `high` or `min_price` is an extreme already, within its own record.
+    if {"high", "low", "max", "min", "highest", "lowest"} & ledger.sheets[ledger.owners[position]].key_words:
+        return None
+    first, last, way = claims[0]
+    column = [
+        (way * other.size * (other.sign or 1), at)
+        for at, other in ledger.numbers
+        if ledger.columns[at] == ledger.columns[position] and ledger.owners[at] == ledger.owners[position]
+    ]
+    # The number may be another field of the extreme record, as in `the longest film, from 1999`.
+    record_is_extreme = any(
+        way * own.size >= max(way * other.size for at, other in ledger.numbers if ledger.columns[at] == ledger.columns[i])
+        for i, own in ledger.numbers
+        if i != position and ledger.parents[i] == ledger.parents[position] and not number.currencies
+    )
+    size, at = max(column)
+    if record_is_extreme or size <= way * held.size * (held.sign or 1):
+        return None
+    return Finding("wrong_extreme", words[first].start, words[last].end, scopes.ledger.cite(at))
+
+
+def _clause_words(scopes: Scopes, number: Number) -> list[Word]:
+    return scopes.answer.words_in(*scopes.clause((number.start, number.end)))

@@ -1,0 +1,66 @@
+"""Run every check on one turn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from groundstream.checks.findings import Finding
+from groundstream.checks.flags import check_flags
+from groundstream.checks.ledger import Ledger
+from groundstream.checks.offers import check_offers
+from groundstream.checks.outcomes import Outcome, check_outcomes, latest_outcomes
+from groundstream.checks.scope import Scopes
+from groundstream.checks.stated_values import ValueReport, check_values
+from groundstream.context.evidence import Exhibit
+from groundstream.events import SpanEvidence
+from groundstream.text.acts import Act, read_acts
+from groundstream.text.sentences import Range
+
+
+@dataclass(frozen=True)
+class Review:
+    scopes: Scopes
+    acts: list[Act]
+    values: ValueReport
+    outcomes: list[Outcome]
+    findings: list[Finding]
+
+    def likeliest_field(self, place: Range) -> SpanEvidence | None:
+        """The field that wrong words at this place most likely stand for: pointed at, and not stated elsewhere."""
+        ledger = self.scopes.ledger
+        if not ledger.is_retrieved.any():
+            return None
+        scores = self.scopes.relevance(place) + np.where(ledger.is_retrieved, 0, -np.inf)
+        scores[list(self.values.used)] -= 1.0
+        is_numeric = self.scopes.word_at(place).text[0].isdigit()
+        said = {word.stem for word in self.scopes.answer.words}
+        best = np.argsort(-scores, kind="stable")[:40]
+        for position in best:
+            field = ledger.fields[position]
+            scores[position] += 0.5 * (str(field.fact.value)[:1].isdigit() == is_numeric)
+            scores[position] -= 0.5 * (bool(field.stems) and said.issuperset(field.stems))
+        return ledger.cite(int(best[scores[best].argmax()]))
+
+
+def review(exhibit: Exhibit) -> Review:
+    answer = exhibit.answer
+    scopes = Scopes(answer, Ledger(exhibit.evidence))
+    acts, offers = read_acts(answer)
+    values = check_values(scopes)
+    outcomes = latest_outcomes(scopes.ledger)
+    findings = [
+        *values.findings,
+        *check_flags(scopes, acts),
+        *check_outcomes(scopes, acts, outcomes),
+        *check_offers(answer, offers, exhibit.turn.tools),
+    ]
+    return Review(scopes, acts, values, outcomes, [finding for finding in findings if _counts(finding, scopes, acts)])
+
+
+def _counts(finding: Finding, scopes: Scopes, acts: list[Act]) -> bool:
+    """A question or offer may bring in a value of its own, such as an example, but may not misquote one."""
+    words = scopes.answer.word_range(finding.start, finding.end)
+    if not words:
+        return False
+    is_claim = acts[words.start] in (Act.STATEMENT, Act.FOREIGN)
+    return is_claim or finding.type == "missing_tool" or finding.kind in ("near_miss", "wrong_unit", "unknown_link")

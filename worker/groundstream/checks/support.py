@@ -1,0 +1,136 @@
+"""Find the fields that state a value, in whatever spelling, rounding or unit."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from groundstream.checks.ledger import Ledger, lookup_keys
+from groundstream.values.identifiers import compact
+from groundstream.values.types import Amount, Date, Identifier, Number, Time, Value
+from groundstream.values.units import CENT, PERCENT, USUAL_RAW_UNITS, conversions
+
+_HEDGED_SHARE = 0.05
+_BOUND_SHARE = 0.25
+_MIN_TAIL_DIGITS = 4
+
+
+@dataclass(frozen=True)
+class Support:
+    """Fields that hold the value itself, with what each holds. `is_loose` covers it being part of something else."""
+
+    exact: dict[int, Value] = field(default_factory=dict)
+    is_loose: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.exact) or self.is_loose
+
+
+def accepted(number: Number, amount: Amount) -> tuple[float, float]:
+    """The true sizes for which a careful reader accepts this spelling."""
+    size, step = amount
+    if number.hedge or size % 1000 == 0:
+        while 0 < step * 10 <= size and size % (step * 10) == 0 and step < size * _HEDGED_SHARE * 2:
+            step *= 10
+    slack = step / 2 + size * 1e-13
+    if number.hedge == "over":
+        return size - amount.step / 2, size + max(step, size * _BOUND_SHARE if step > amount.step else 0)
+    if number.hedge == "under":
+        return size - max(step, size * _BOUND_SHARE if step > amount.step else 0), size + amount.step / 2
+    # Writers cut digits off as often as they round them, but no one cuts a whole number.
+    return size - slack, size + (step * 0.999 if step != 1 or number.hedge else slack)
+
+
+class SupportFinder:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        rows: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
+        for i, (_, number) in enumerate(ledger.numbers):
+            rows[number.unit] += [(amount.size, i) for amount in number.amounts]
+        self._by_unit = {unit: np.array(sorted(own)).T for unit, own in rows.items()}
+
+    def find(self, value: Value) -> Support:
+        if isinstance(value, Number):
+            return self._number(value)
+        candidates = [entry for key in lookup_keys(value) for entry in self._ledger.by_key.get(key, ())]
+        exact = {position: held for position, held in candidates if _agrees(value, held)}
+        asked = any(_agrees(value, held) for held in self._asked)
+        return Support(exact, asked or (not exact and self._is_part(value)))
+
+    def _number(self, number: Number) -> Support:
+        exact = dict(entry for amount in number.amounts for entry in self._within(number, *accepted(number, amount)))
+        if exact or not number.size.is_integer():
+            return Support(exact)
+        digits = f"{number.size:.0f}"
+        is_plain = not (number.currencies or number.unit)
+        is_tail = is_plain and len(digits) >= _MIN_TAIL_DIGITS and digits in self._compact_text
+        is_fragment = not number.currencies and number.size in self._fragments
+        return Support(exact, is_tail or is_fragment)
+
+    def _within(self, number: Number, low: float, high: float) -> Iterator[tuple[int, Number]]:
+        for unit, (sizes, entries) in self._by_unit.items():
+            for factor, offset in dict.fromkeys([(1.0, 0.0), *_scalings(number, unit)]):
+                signed = (-high, -low) if offset and number.sign < 0 else (low, high)
+                first, last = sorted(abs((bound - offset) / factor) if offset else bound / factor for bound in signed)
+                for i in entries[np.searchsorted(sizes, first) : np.searchsorted(sizes, last, side="right")]:
+                    yield self._ledger.numbers[int(i)]
+
+    def _is_part(self, value: Value) -> bool:
+        match value:
+            case Identifier():
+                # A prefix that the writer adds, such as a country code or `v`, changes nothing.
+                key = compact(value.key)
+                endings = (key[-10:],) if key.isdigit() else (key.removeprefix("v"),)
+                return any(text in self._compact_text for text in (key, *endings))
+            case Time():
+                # `3:45` can be a length of time, and a named zone moves the hour.
+                held = [key[1] for key in self._ledger.by_key if isinstance(key, tuple) and key[0] == "minute"]
+                in_zone = value.names_zone and self._has_zoned_time and any((m - value.minutes[0]) % 30 == 0 for m in held)
+                return in_zone or any(number.size == value.minutes[0] > 0 for _, number in self._ledger.numbers)
+            case Date():
+                return any(f"{day.year}{day.month:02}{day.day or 0:02}" in self._compact_text for day in value.days)
+        return False
+
+    @cached_property
+    def _asked(self) -> list[Value]:
+        """Dates, times and ids say what a call was about. An amount in its arguments supports nothing."""
+        sheets = self._ledger.arguments.values()
+        return [v for sheet in sheets for own in sheet.fields for v in own.values if not isinstance(v, Number)]
+
+    @cached_property
+    def _has_zoned_time(self) -> bool:
+        timed = (self._ledger.fields[position].fact.value for position in self._ledger.holding(Time))
+        return any(not isinstance(value, str) or value.endswith(("Z", "+00:00", "UTC")) for value in timed)
+
+    @cached_property
+    def _fragments(self) -> set[float]:
+        keys = {word for sheet in self._ledger.sheets for word in sheet.key_words}
+        in_keys = {float(digits) for word in keys if (digits := "".join(filter(str.isdecimal, word[:20])))}
+        return in_keys | {fragment for own in self._ledger.fields for fragment in own.fragments}
+
+    @cached_property
+    def _compact_text(self) -> str:
+        values = (own.fact.value for own in self._ledger.fields)
+        keys = (word for sheet in self._ledger.sheets for word in sheet.key_words)
+        return " ".join(compact(str(value)) for value in (*values, *keys))
+
+
+def _agrees(stated: Value, held: Value) -> bool:
+    if isinstance(stated, Date) and isinstance(held, Date):
+        return any(one.agrees(other) and (other.day or not one.day) for one in stated.days for other in held.days)
+    return not set(lookup_keys(stated)).isdisjoint(lookup_keys(held))
+
+
+def _scalings(stated: Number, unit: str | None) -> Iterator[tuple[float, float]]:
+    """Each (factor, offset) that could take a field in `unit` to the stated number."""
+    if stated.unit == PERCENT and unit is None:
+        yield 100.0, 0.0
+    elif unit == CENT or (unit is None and stated.currencies and stated.amounts[0].step < 1):
+        yield 0.01, 0.0
+    elif stated.unit == CENT:
+        yield 100.0, 0.0
+    elif stated.unit and unit != stated.unit:
+        for source in [unit] if unit else USUAL_RAW_UNITS:
+            yield from conversions(source, stated.unit)

@@ -1,0 +1,120 @@
+"""What each word is doing. Only a statement can be an unsupported claim."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+from groundstream.text.answer import Answer, Sentence
+from groundstream.text.sentences import Range, clauses
+from groundstream.text.words import FUNCTION_WORDS, folded
+
+
+class Act(IntEnum):
+    STATEMENT = 0
+    # A question, request, pleasantry or refusal.
+    ASIDE = 1
+    OFFER = 2
+    # Prose that is not English. Its values are checked, but its wording cannot be.
+    FOREIGN = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    whole: Range
+    action: Range
+
+
+def _pattern(*alternatives: str) -> re.Pattern[str]:
+    return re.compile("|".join(rf"\b(?:{text})\b" for text in alternatives).replace("'", "['’]"), re.IGNORECASE)
+
+
+_OFFER = _pattern(
+    r"(?:like|want|need|prefer|wish|ask)(?: for)? (?:me|us|the assistant) to",
+    r"(?<!how )(?:shall|should|can|could|may) (?:i|we)(?! (?:have|ask|get your))",
+    r"(?:help|helpful|useful|okay|ok) if i",
+    r"(?:i|we)(?: am|'m| are|'re|'d be| would be|'ll be| will be) (?:also |more than )?(?:happy|glad|able|going|ready) to",
+    r"(?:i|we)(?: also)?(?: can(?!'t)| could|'ll| will)(?! (?:not|no|only|see|confirm|tell|assure|report|say|need|be)\b)",
+    r"let me(?! know)|(?<!not )allow me to|how about i|why don't i|(?<!\w )(?:happy|glad) to(?! (?:report|say|confirm|inform|tell))",
+)
+# These open a part that runs to the end of the sentence.
+_ASIDE_TO_END = _pattern(
+    r"let (?:me|us) know|feel free|(?:do not|don't) hesitate|(?:i |we )?hope (?:this|that|you|these|it|the)",
+    r"(?:please|kindly)(?! (?:note|be aware|keep in mind|remember))|just (?:ask|say|tell)|tell me",
+    r"(?:i|we)(?:'ll| will| would|'d)? (?:also |first |just )?(?:need|require)",
+    r"(?:i|we)(?: am|'m| was| are|'re) (?:currently |still )?(?:unable|not able|not sure|here)",
+    r"(?:i|we) (?:currently |unfortunately )?(?:cannot|can't|can not|couldn't|could not|wasn't able|won't be able)",
+    r"(?:i|we) (?:currently )?(?:do not|don't) (?:have|know)|unable to answer",
+)
+# These cover their own clause only, since a claim often follows.
+_ASIDE_CLAUSE = _pattern(
+    r"thanks?|(?:you're|you are) (?:very |most )?welcome|my pleasure|no (?:problem|worries)|sorry(?! to (?:say|report))",
+    r"apolog\w+|i (?:\w+ )?(?:understand|appreciate)|i'm glad|(?<!\w )(?:enjoy|wishing|congratulations|cheers|goodbye)",
+    r"have an? (?:\w+ ){1,3}(?:day|time|trip|flight|evening|weekend|journey|stay|one)|good luck|best of luck",
+    r"(?:safe travels|take care|best wishes|best regards)|(?<!\w )happy \w+ing|(?<!\w )if (?:you|there's|there is any)",
+    r"(?<!\w )(?:should you|once (?:you|i)|to (?:proceed|assist|help|continue))",
+)
+_INTERJECTION = re.compile(
+    r"\W*(?:sure(?: thing)?|certainly|of course|absolutely|great(?: news)?|good news|ok(?:ay)?|alright|all right|perfect"
+    r"|got it|understood|hello|hi|hey|good (?:morning|afternoon|evening)|unfortunately)(?: there)?\W*",
+    re.IGNORECASE,
+)
+_QUESTION_OPENER = re.compile(
+    r"\W*(?:(?:and|but|so|or) )?(?:would|could|can|do|does|did|is|are|shall|should|will|may|how|what|which|who|where|when"
+    r"|why|have|has)\b",
+    re.IGNORECASE,
+)
+_FOREIGN_FUNCTION_WORDS = frozenset(
+    """el los las del que una por con para es esta este su tu sus y en la de le les des du et est sont une pour avec
+    dans votre vous au der die das und ist sind nicht mit ein eine ihr ihre sie fur von zu den dem um il di che sono
+    della tuo e em uma nao seu sua com foi het een van voor niet uw je och att ar jest nie na ve bir yang dan""".split()
+)
+
+
+def read_acts(answer: Answer) -> tuple[list[Act], list[Offer]]:
+    """One act for each word, and the offers that the answer makes."""
+    acts = [Act.STATEMENT] * len(answer.words)
+    offers: list[Offer] = []
+    is_foreign_answer = _is_foreign(answer, (0, len(answer.text)))
+    for sentence in answer.sentences:
+        whole = (sentence.start, sentence.end)
+        if is_foreign_answer or _is_foreign(answer, whole):
+            parts = [(whole, Act.ASIDE if _is_question(answer.text, sentence) else Act.FOREIGN)]
+        else:
+            parts = _parts(answer.text, sentence, offers)
+        for part, act in parts:
+            for word in answer.word_range(*part):
+                acts[word] = act
+    return acts, offers
+
+
+def _parts(text: str, sentence: Sentence, offers: list[Offer]) -> list[tuple[Range, Act]]:
+    own = list(clauses(text, (sentence.start, sentence.end)))
+    parts = [
+        (clause, Act.ASIDE)
+        for clause in own
+        if _ASIDE_CLAUSE.search(text[clause[0] : clause[1]]) or _INTERJECTION.fullmatch(text, *clause)
+    ]
+
+    def from_clause_at(position: int) -> Range:
+        return max((start for start, _ in own if start <= position), default=sentence.start), sentence.end
+
+    if _is_question(text, sentence):
+        opener = next((start for start, end in own if _QUESTION_OPENER.match(text, start, end)), sentence.start)
+        parts.append(((opener, sentence.end), Act.ASIDE))
+    if aside := _ASIDE_TO_END.search(text, sentence.start, sentence.end):
+        parts.append((from_clause_at(aside.start()), Act.ASIDE))
+    if offer := _OFFER.search(text, sentence.start, sentence.end):
+        offers.append(Offer(from_clause_at(offer.start()), (offer.end(), sentence.end)))
+        parts.append((offers[-1].whole, Act.OFFER))
+    return parts
+
+
+def _is_question(text: str, sentence: Sentence) -> bool:
+    return text[sentence.start : sentence.end].rstrip("*_) ").endswith(("?", "？"))
+
+
+def _is_foreign(answer: Answer, part: Range) -> bool:
+    words = [word.text for word in answer.words_in(*part) if word.text[0].isalpha()]
+    english = sum(word.lower() in FUNCTION_WORDS and len(word) > 1 for word in words)
+    foreign = sum(word[0] > "\u036f" or (folded(word) in _FOREIGN_FUNCTION_WORDS and not word.isupper()) for word in words)
+    return foreign >= max(2, len(words) // 8) and foreign > english

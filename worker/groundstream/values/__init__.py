@@ -1,0 +1,34 @@
+"""Read the values that a text states. Answers and evidence go through the same readers."""
+
+import re
+
+from groundstream.values.dates import find_dates, find_times
+from groundstream.values.identifiers import find_identifiers, find_links
+from groundstream.values.numbers import find_numbers
+from groundstream.values.types import Value
+
+_DIGIT = re.compile(r"\d")
+_WIDTHS = str.maketrans("０１２３４５６７８９％．−\u00a0", "0123456789%.- ")
+
+
+def find_values(text: str) -> list[Value]:
+    """Each reader blanks what it finds, so the digits of a date are not numbers too."""
+    text = text if text.isascii() else text.translate(_WIDTHS)
+    has_digits = _DIGIT.search(text)
+    readers = (find_links, find_dates, find_times, find_identifiers) if has_digits else (find_links,)
+    found: list[Value] = []
+    for reader in readers:
+        values = list(reader(text))
+        text = _blanked(text, values)
+        found += values
+    found += find_numbers(text)
+    return sorted(found, key=lambda value: value.start)
+
+
+def _blanked(text: str, values: list[Value]) -> str:
+    parts = []
+    position = 0
+    for value in values:
+        parts += [text[position : value.start], "\0" * (value.end - value.start)]
+        position = value.end
+    return "".join([*parts, text[position:]])

@@ -1,0 +1,105 @@
+"""Dates and times of day, in numbers or in words."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cache
+
+from babel.dates import get_month_names
+
+from groundstream.values.types import Date, Day, Time
+
+_LANGUAGES = ("es", "fr", "de", "pt", "it", "nl", "pl", "ru", "tr", "en")
+_YEAR = r"(?P<year>[12]\d{3})(?!\d)"
+_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th|er)?"
+_NUMERIC = [
+    re.compile(r"(?<![\w.-])\+?(?P<y>[012]\d{3})(?P<mark>[-/.])(?P<m>\d\d?)(?P=mark)(?P<d>\d\d?)(?:T(?=\d)|(?![\w]))", re.ASCII),
+    re.compile(r"(?<![\w./-])(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<y>[12]\d{3}|(?<=/)\d\d)(?![\w/])", re.ASCII),
+    re.compile(r"(?<!\d)(?:(?P<y>\d{4}) ?[年년] ?)?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日일号])?"),
+    re.compile(r"(?<![\w.-])(?P<y>(?:19|20)\d\d)-(?P<m>0\d|1[012])(?![\w-])"),
+]
+_MERIDIEM = r" ?(?P<half>[AaPp])(?:\.[Mm]\b\.?|[Mm]\b)"
+_TIME = re.compile(
+    r"(?<![A-Za-z\d.])(?<!\d:)(?P<hour>[0-2]?\d)"
+    r"(?:(?::|h(?=\d\d\b)|\.(?=\d\d ?(?:[AaPp][Mm]\b|Uhr)))(?P<minute>[0-5]?\d)(?::[0-5]\d(?:\.\d+)?)?(?![\d])"
+    r"(?P<offset>Z\b|(?<=:\d\d:\d\d)[-+]\d\d:?\d\d(?![:\d])|(?<=\.\d{3})[-+]\d\d:\d\d)?"
+    r"|[時时](?!間)(?:(?P<cjk_minute>\d\d?)分)?|(?= ?[AaPp]\.?[Mm]\b)|(?=(?: ?[-–] ?| to )\d\d? ?[AaPp]\.?[Mm]\b))"
+    rf"(?:{_MERIDIEM})?(?=(?P<zone> \(?(?:[A-Z]{{1,3}}T|UTC|local|Eastern|Pacific|Central))?)"
+)
+_EPOCH_SECONDS = (3e8, 4.2e9)
+
+
+@cache
+def _months() -> dict[str, int]:
+    months = {name.lower(): n for code in _LANGUAGES for n, name in get_month_names("wide", locale=code).items()}
+    return months | {name.lower(): n for n, name in get_month_names("abbreviated", locale="en").items()} | {"sept": 9}
+
+
+@cache
+def _worded() -> list[re.Pattern[str]]:
+    # The verb `may` is told from the month by its case.
+    month = rf"\b(?!may\b)(?P<month>(?i:{'|'.join(sorted(_months(), key=len, reverse=True))}))\b"
+    year = rf"(?:\.?,? (?:de |of )?{_YEAR})"
+    return [
+        re.compile(rf"{month}\.? (?:the )?{_DAY}(?![\w:%]|[.,]\d){year}?"),
+        re.compile(rf"(?<![\w.:,]){_DAY}\.?[ -](?:of |de )?{month}(?:(?:\.?,? |-)(?:de |of )?{_YEAR})?"),
+        re.compile(rf"{_YEAR}, {month}(?: {_DAY}\b)?"),
+        re.compile(rf"{month}{year}"),
+    ]
+
+
+@cache
+def _any_month() -> re.Pattern[str]:
+    return re.compile("|".join(sorted({name[:3] for name in _months()})))
+
+
+def find_dates(text: str) -> Iterator[Date]:
+    found = [date for pattern in _NUMERIC for match in pattern.finditer(text) if (date := _numeric(match))]
+    if _any_month().search(text.lower()):
+        found += [date for pattern in _worded() for match in pattern.finditer(text) if (date := _in_words(match))]
+    position = 0
+    for date in sorted(found, key=lambda date: (date.start, -date.end)):
+        if date.start >= position:
+            position = date.end
+            yield date
+
+
+def find_times(text: str) -> Iterator[Time]:
+    for match in _TIME.finditer(text):
+        hour, minute = int(match["hour"]), int(match["minute"] or match["cjk_minute"] or 0)
+        if hour > 24:
+            continue
+        if match["half"] and hour <= 12:
+            hours = [hour % 12 + (12 if match["half"] in "Pp" else 0)]
+        else:
+            hours = [hour % 24, (hour + 12) % 24] if hour <= 12 and match["hour"][0] != "0" else [hour % 24]
+        yield Time(*match.span(), tuple(hour * 60 + minute for hour in hours), bool(match["zone"]))
+
+
+def from_epoch(number: float) -> tuple[Date, Time] | None:
+    """The UTC date and time, where the number could count seconds or milliseconds since 1970."""
+    seconds = next((s for s in (number, number / 1000) if _EPOCH_SECONDS[0] < s < _EPOCH_SECONDS[1]), None)
+    if seconds is None:
+        return None
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return Date(0, 0, (Day(moment.year, moment.month, moment.day),)), Time(0, 0, (moment.hour * 60 + moment.minute,))
+
+
+def _numeric(match: re.Match[str]) -> Date | None:
+    parts = {name: int(text) for name, text in match.groupdict().items() if text and name != "mark"}
+    year = parts["y"] + 2000 * (len(match["y"]) == 2) if "y" in parts else None
+    orders = [("a", "b"), ("b", "a")] if "a" in parts else [("m", "d")]
+    days = tuple(day for m, d in orders if _exists(day := Day(year, parts[m], parts.get(d))))
+    return Date(*match.span(), days) if days else None
+
+
+def _in_words(match: re.Match[str]) -> Date | None:
+    found = match.groupdict()
+    year, day = (int(found[name]) if found.get(name) else None for name in ("year", "day"))
+    reading = Day(year, _months().get(found["month"].lower(), 0), day)
+    parts = tuple(match.span(name) if found.get(name) else None for name in ("year", "month", "day"))
+    return Date(*match.span(), (reading,), parts) if _exists(reading) else None
+
+
+def _exists(day: Day) -> bool:
+    return 1 <= day.month <= 12 and (day.day is None or 1 <= day.day <= 31)

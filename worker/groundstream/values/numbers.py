@@ -1,0 +1,166 @@
+"""Numbers in any usual spelling, with their sign, scale, unit and hedge."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from text_to_num import text2num
+
+from groundstream.text.sentences import Range
+from groundstream.values.types import Amount, Hedge, Number
+from groundstream.values.units import PERCENT, conversions, currencies_named, unit_named
+
+_SCALES = {
+    1e3: "k K thousand mil 千",
+    1e4: "万",
+    1e5: "lakh lakhs",
+    1e6: "M MM mn million millions millones millón Millionen Mio milhões milioni",
+    1e7: "crore crores",
+    1e8: "億 亿",
+    1e9: "B bn billion billions milliard milliards Milliarden Mrd",
+    1e12: "T tn trillion trillions",
+}
+SCALE_WORDS = {word: scale for scale, words in _SCALES.items() for word in words.split()}
+_SMALL = (
+    "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen|eighteen"
+    "|nineteen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
+)
+_LARGE = "hundred|thousand|million|billion"
+_DIGITS = (
+    r"\d{1,3}(?:,\d{2,3})*,\d{3}(?!\d)(?:\.\d+)?|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:\.\d{3}){2,}(?!\d)"
+    r"|\d{1,3}(?:[ '’\u202f\u2009]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)?(?:[eE][-+]?\d{1,2}\b)?|(?<![\w.])\.\d+"
+)
+# A lone `one` is more often a pronoun than a count.
+_SPELLED = rf"(?i:\b(?:{_SMALL}|one(?= (?:{_LARGE})))(?:(?:[- ]|(?<=dred) and )(?:one|{_SMALL}|{_LARGE})\b)*\b)"
+_NUMBER = re.compile(
+    rf"(?P<sign>(?<![\w\0%).-])[-+–])?(?P<symbol>(?:US)?[$€£¥₹₩] ?)?(?P<inner_sign>(?<=[$€£¥₹₩])-)?"
+    rf"(?:(?P<digits>{_DIGITS})|(?P<spelled>{_SPELLED}))"
+    rf"(?: ?(?P<scale>{'|'.join(sorted(SCALE_WORDS, key=len, reverse=True))}|Million|Billion)(?![A-Za-z]))?"
+    r"(?P<ordinal>(?:st|nd|rd|th)\b)?"
+)
+_UNIT = re.compile(r"\**[ -]?\**((?:[A-Za-z.]+ )?[A-Za-z]+(?:/[a-z]+)?|° ?[CF]|[%℃℉$€£¥₹₩円元])(?![A-Za-z])")
+_CODE_BEFORE = re.compile(r"\b([A-Z]{3}) $")
+_HEDGES: dict[Hedge, re.Pattern[str]] = {
+    "about": re.compile(r"(?:about|approx\w*\.?|around|roughly|nearly|almost|close to|circa|some|[~≈約约])[ *]*$", re.I),
+    "over": re.compile(r"(?:over|above|more than|at least|exceed\w*|>)[ *]*$", re.I),
+    "under": re.compile(r"(?:under|below|less than|fewer than|up to|within|<)[ *]*$", re.I),
+}
+_MEASURE = re.compile(r"(?:[\d.]+-)?[\d.]+-?([A-Za-z]+)(?:-[a-z]+)*")
+_COMPOUND_JOINT = re.compile(r",? ?(?:and )?")
+_MAX_DIGITS = 40
+
+
+def is_measure(token: str) -> bool:
+    """Whether a token such as `20GB`, `2.4M` or `3rd` is a number with a suffix."""
+    match = _MEASURE.fullmatch(token)
+    suffix = match.group(1) if match else ""
+    return suffix in SCALE_WORDS or suffix in ("st", "nd", "rd", "th", "MP", "x") or bool(unit_named(suffix))
+
+
+def find_numbers(text: str) -> Iterator[Number]:
+    held: Number | None = None
+    for match in _NUMBER.finditer(text):
+        if number := _read(text, match):
+            if held and (joined := _compound(text, held, number)):
+                number = joined
+            elif held:
+                yield held
+            held = number
+    if held:
+        yield held
+
+
+def _read(text: str, match: re.Match[str]) -> Number | None:
+    amounts = _amounts(match["digits"]) if match["digits"] else _spelled(match["spelled"])
+    if not amounts:
+        return None
+    start, end = match.span()
+    unit, currencies, unit_range = _suffix(text, end)
+    scale = SCALE_WORDS.get(match["scale"] or "") or SCALE_WORDS.get((match["scale"] or "").lower())
+    if match["symbol"] and unit == "meter":
+        scale, unit = 1e6, None
+    if scale:
+        # The unscaled reading stays, for fields that are already in millions.
+        amounts = tuple(Amount(size * scale, step * scale) for size, step in amounts) + amounts
+    if not currencies and match["symbol"]:
+        currencies, unit_range = currencies_named(match["symbol"].strip()), (start, end)
+    elif not currencies and (code := _CODE_BEFORE.search(text, max(0, start - 4), start)):
+        currencies = currencies_named(code.group(1))
+        unit_range = code.span(1) if currencies else unit_range
+    if unit == PERCENT and unit_range and text[unit_range[0]] == "%":
+        end = unit_range[1]
+    before = text[max(0, start - 18) : start]
+    hedge = next((name for name, pattern in _HEDGES.items() if pattern.search(before)), _plus(text, end))
+    sign = {"+": 1, None: 0}.get(match["sign"] or match["inner_sign"], -1)
+    is_spelled, is_ordinal = bool(match["spelled"]), bool(match["ordinal"])
+    return Number(start, end, amounts, sign, unit, currencies, unit_range, hedge, is_spelled, is_ordinal)
+
+
+def _plus(text: str, end: int) -> Hedge:
+    return "over" if text[end : end + 1] == "+" else ""
+
+
+def _suffix(text: str, position: int) -> tuple[str | None, frozenset[str], Range | None]:
+    if not (match := _UNIT.match(text, position)):
+        return None, frozenset(), None
+    start = match.start(1)
+    for spelling in dict.fromkeys([match.group(1), match.group(1).split(" ")[0].rstrip(".")]):
+        place = (start, start + len(spelling))
+        if currencies := currencies_named(spelling):
+            return None, currencies, place
+        # `5G` is not five grams, and `1990s` no length of time.
+        if spelling not in ("G", "s", "c", "f") and (unit := unit_named(spelling)):
+            return unit, frozenset(), place
+    return None, frozenset(), None
+
+
+def _amounts(digits: str) -> tuple[Amount, ...]:
+    """`1,234` and `1.234` are read both ways, the English way first."""
+    if len(digits) > _MAX_DIGITS:
+        return ()
+    spaced = re.split(r"[ '’\u202f\u2009]", digits)
+    digits = "".join(spaced)
+    marks = re.findall(r"[.,]", digits)
+    whole = digits.replace(",", "").replace(".", "")
+    if not marks:
+        spellings = [digits]
+    elif len(marks) > 1 and len(set(marks)) == 1:
+        spellings = [whole]
+    else:
+        head, _, tail = digits.rpartition(marks[-1])
+        decimal = f"{head.replace(',', '').replace('.', '')}.{tail}"
+        is_ambiguous = len(marks) == 1 and len(tail) == 3 and 0 < len(head) <= 3 and head != "0"
+        spellings = [decimal] if not is_ambiguous else [whole, decimal] if marks == [","] else [decimal, whole]
+    # A space may also part two numbers, as in `3 100 g bars`.
+    spellings += [part for part in spaced if len(spaced) > 1 and part.isdigit()]
+    amounts = (Amount(float(spelling), _step(spelling)) for spelling in spellings)
+    return tuple(amount for amount in amounts if math.isfinite(amount.size))
+
+
+def _step(spelling: str) -> float:
+    mantissa, _, exponent = spelling.lower().partition("e")
+    return float(10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2])))
+
+
+def _spelled(words: str) -> tuple[Amount, ...]:
+    try:
+        size = float(text2num(words.lower(), "en"))
+    except ValueError:
+        return ()
+    return (Amount(size, SCALE_WORDS.get(words.split()[-1].lower(), 1.0)),)
+
+
+def _compound(text: str, first: Number, second: Number) -> Number | None:
+    """`2 hours and 30 minutes` is one quantity."""
+    if not (first.unit and second.unit and first.unit_range):
+        return None
+    if first.unit not in ("day", "hour", "minute", "foot", "pound"):
+        return None
+    if not _COMPOUND_JOINT.fullmatch(text, first.unit_range[1], second.start):
+        return None
+    for factor, _ in conversions(first.unit, second.unit):
+        if second.size < factor and factor > 1:
+            total = Amount(first.size * factor + second.size, second.amounts[0].step)
+            return replace(second, start=first.start, amounts=(total,), hedge=first.hedge)
+    return None

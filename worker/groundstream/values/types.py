@@ -1,0 +1,77 @@
+"""The kinds of value that a text can state. Where a spelling is ambiguous, a value holds every reading."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from groundstream.text.sentences import Range
+
+Hedge = Literal["", "about", "over", "under"]
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    start: int
+    end: int
+
+
+class Amount(NamedTuple):
+    size: float
+    # The place of the last written digit: 0.1 for `6.5`, 100,000 for `2.4M`.
+    step: float
+
+
+@dataclass(frozen=True, slots=True)
+class Number(Value):
+    """`start` and `end` take in the sign, a currency symbol and a percent sign, but no unit."""
+
+    amounts: tuple[Amount, ...]
+    sign: int = 0
+    unit: str | None = None
+    currencies: frozenset[str] = frozenset()
+    unit_range: Range | None = None
+    hedge: Hedge = ""
+    is_spelled: bool = False
+    is_ordinal: bool = False
+
+    @property
+    def size(self) -> float:
+        return self.amounts[0].size
+
+
+class Day(NamedTuple):
+    year: int | None
+    month: int
+    day: int | None
+
+    def agrees(self, other: "Day") -> bool:
+        return all(a is None or b is None or a == b for a, b in zip(self, other, strict=True))
+
+
+@dataclass(frozen=True, slots=True)
+class Date(Value):
+    days: tuple[Day, ...]
+    # Where the year, month and day stand, when they are separate words.
+    parts: tuple[Range | None, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Time(Value):
+    """Minutes after midnight. The literal reading comes first."""
+
+    minutes: tuple[int, ...]
+    names_zone: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Identifier(Value):
+    """An id, phone number, version, URL or email address, without the punctuation that varies."""
+
+    key: str
+    is_link: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Name(Value):
+    """Words of the answer that spell a short string of the evidence."""
+
+    key: str
