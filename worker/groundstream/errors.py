@@ -17,6 +17,10 @@ class ModelUnavailableError(GroundstreamError):
     """A backbone could not be downloaded or opened."""
 
 
+class DetectorError(GroundstreamError):
+    """A detector fails whatever it is given."""
+
+
 class BrokerError(GroundstreamError):
     """Kafka could not be reached, or refused a request."""
 

@@ -102,6 +102,7 @@ class Verdict(Event):
     signals: dict[str, Signal]
     coverage: Share = Field(description="The share of the evidence that the model passes read.")
     profile: ProfileStamp
+    truncated: bool = Field(default=False, description="Whether parts were left out so that it fits its topic.")
 
     @property
     def failure(self) -> str | None:

@@ -1,10 +1,16 @@
 """Settings, frozen once loaded. The command line fills them from flags and `GROUNDSTREAM_*` variables."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from pathlib import Path
+from typing import Literal, get_args
+
+from groundstream.errors import SettingsError
 
 Precision = Literal["auto", "fp32", "bf16"]
 FusionMode = Literal["calibrated", "mean"]
+
+SEED = 1241
+HELD_OUT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,15 @@ class ScoringSettings:
     redis_url: str | None = field(default=None, repr=False)
     cache_ttl_seconds: int = 3600
     limits: Limits = Limits()
+    # Where model features are kept between runs, if anywhere.
+    feature_cache: Path | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in (("precision", get_args(Precision)), ("fusion", get_args(FusionMode))):
+            if getattr(self, name) not in choices:
+                raise SettingsError(f"{name} must be one of {', '.join(choices)}")
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise SettingsError("threshold must be between 0 and 1")
 
 
 @dataclass(frozen=True)
@@ -47,3 +62,8 @@ class WorkerSettings:
     create_topics: bool = False
     partitions: int = 12
     max_batch_records: int = 256
+
+    def __post_init__(self) -> None:
+        # A worker that read its own output would feed on it for ever.
+        if self.input_topic in (self.output_topic, self.dead_letter_topic):
+            raise SettingsError("the input topic must differ from the output and dead-letter topics")

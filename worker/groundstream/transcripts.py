@@ -1,6 +1,6 @@
 """A conversation as every reader hands it to the pipeline."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from groundstream.events import SpanType
@@ -86,3 +86,18 @@ class Turn:
     @property
     def tools(self) -> tuple[Tool, ...] | None:
         return self.transcript.conversation.tools
+
+    @property
+    def follows_result(self) -> bool:
+        return self.index > 0 and self.transcript.conversation.messages[self.index - 1].role == "tool"
+
+    def answering(self, answer: str) -> "Turn":
+        """The same turn with another answer."""
+        return self._in(messages=(*self.history, replace(self.message, text=answer)))
+
+    def declaring(self, tools: tuple[Tool, ...]) -> "Turn":
+        return self._in(tools=tools)
+
+    def _in(self, **changes: Any) -> "Turn":
+        conversation = replace(self.transcript.conversation, **changes)
+        return Turn(replace(self.transcript, conversation=conversation), self.index)

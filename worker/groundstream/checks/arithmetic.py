@@ -79,7 +79,9 @@ class Arithmetic:
             types[parent].add(type(field.fact.value))
         return types
 
-    def _results(self, number: Number, stated: list[Number], relevance: np.ndarray, unannounced: bool) -> Iterator[float]:
+    def _results(
+        self, number: Number, stated: list[Number], relevance: np.ndarray, unannounced: bool
+    ) -> Iterator[float]:
         cues = self.cues(number)
         near = sorted(stated, key=lambda other: abs(other.start - number.start))[:_OPERANDS]
         if not number.currencies and number.unit in (None, "day") and number.amounts[0].step == 1:
@@ -138,7 +140,9 @@ class Arithmetic:
         stated = {other.size for other in near if not other.currencies}
         return {count for count in (*lengths, *stated) if 1 < count <= _MAX_COUNT}
 
-    def _combinations(self, number: Number, near: list[Number], relevance: np.ndarray, is_change: bool) -> Iterator[float]:
+    def _combinations(
+        self, number: Number, near: list[Number], relevance: np.ndarray, is_change: bool
+    ) -> Iterator[float]:
         alike = [other.size for other in near if _same_measure(other, number)]
         times = self._multipliers(near)
         for a, b in combinations(alike, 2):
@@ -183,9 +187,13 @@ class Arithmetic:
             return
         days = {value.days[0] for value in values if isinstance(value, Date)}
         year = max((day.year for day in days if day.year), default=2000)
-        ordinals = [date(day.year or year, day.month, 1).toordinal() + (day.day or 1) for day in sorted(days, key=str)[:20]]
+        ordinals = [
+            date(day.year or year, day.month, 1).toordinal() + (day.day or 1) for day in sorted(days, key=str)[:20]
+        ]
         for a, b in combinations(ordinals, 2):
-            yield from (abs(a - b) // 365.25,) if number.unit == "year" else (abs(a - b), abs(a - b) + 1, abs(a - b) / 7)
+            yield from (
+                (abs(a - b) // 365.25,) if number.unit == "year" else (abs(a - b), abs(a - b) + 1, abs(a - b) / 7)
+            )
 
 
 def _same_measure(one: Number, other: Number) -> bool:

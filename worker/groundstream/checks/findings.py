@@ -9,7 +9,9 @@ _CONTRADICTIONS = (
     "wrong_extreme flipped_flag disputed_flag null_affirmed null_denied false_success false_failure found_in_empty"
 )
 _UNSUPPORTED = "unknown_number unknown_small_number unknown_date unknown_time unknown_id unknown_link unknown_term"
-_UNMET_OFFERS = "no_such_action no_such_topic no_such_object half_known_topic"
+_UNMET_OFFERS = (
+    "no_such_action no_such_topic no_such_object other_object half_known_topic unknown_check unmet_suggestion"
+)
 
 FINDING_TYPES: dict[str, SpanType] = {
     **dict.fromkeys(_CONTRADICTIONS.split(), "tool_output_contradiction"),

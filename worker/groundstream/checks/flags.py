@@ -33,7 +33,12 @@ def check_flags(scopes: Scopes, acts: list[Act]) -> Iterator[Finding]:
     ledger, answer = scopes.ledger, scopes.answer
     by_phrase: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for position, field in enumerate(ledger.fields):
-        if ledger.is_retrieved[position] and field.fact.path and _is_flag(field) and (phrase := _phrase(scopes, position)):
+        if (
+            ledger.is_retrieved[position]
+            and field.fact.path
+            and _is_flag(field)
+            and (phrase := _phrase(scopes, position))
+        ):
             by_phrase[phrase].append(position)
     places = _word_places(answer) if by_phrase else {}
     for phrase, positions in by_phrase.items():
@@ -108,7 +113,11 @@ def _judge(scopes: Scopes, positions: list[int], first: int, last: int, is_prefi
     kind = "flipped_flag" if truths[-1] is not None else "null_affirmed" if says else "null_denied"
     # Prose in the evidence that uses the same word, such as a policy or a review, may be what the answer follows.
     prose = scopes.ledger.reach(f"word:{answer.words[last].stem}")
-    kind = "disputed_flag" if any(scopes.ledger.evidence[scopes.ledger.owners[at]].kind != "user" for at in prose) else kind
+    kind = (
+        "disputed_flag"
+        if any(scopes.ledger.evidence[scopes.ledger.owners[at]].kind != "user" for at in prose)
+        else kind
+    )
     is_near = denial and abs(denial.start - place[0]) < 40
     start, end = (min(place[0], denial.start), max(place[1], denial.end)) if denial and is_near else place
     return Finding(kind, start, end, scopes.ledger.cite(meant[-1]))

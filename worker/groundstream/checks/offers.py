@@ -1,5 +1,6 @@
 """Check each offer against the declared tools: is there one for its action, and for the thing acted on?"""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -53,8 +54,15 @@ _VAGUE = stem_set(
     "additional different particular next right away today later now need needed want like help assistance request "
     "available new similar related full current latest instead other best way time well interested base let know process necessary situation issue matter case happy glad"
 )
+_Ability = tuple[frozenset[str], frozenset[str]]
 _LIGHT_VERBS = stem_set("make perform initiate request")
-_PURPOSE_WORDS = frozenset("if so once when because based while after before".split())
+_PURPOSE_WORDS = frozenset("if so once when because based while after before using that which whether".split())
+_PREPOSITIONS = frozenset("for of on in from about with at by to like within".split())
+# `Cancel your flight` fits `cancel_reservation`, but these verbs say nothing without the right object.
+_MAKES = stem_set("create generate build compose")
+# An agent may do these by reading what it already has.
+_RE_READS = stem_set("check verify review see")
+_ONE_WORD = re.compile(r"(?<=\w)-(?=\w)")
 
 
 def check_offers(answer: Answer, offers: list[Offer], tools: tuple[Tool, ...] | None) -> Iterator[Finding]:
@@ -62,8 +70,9 @@ def check_offers(answer: Answer, offers: list[Offer], tools: tuple[Tool, ...] | 
         return
     abilities = [_ability(tool.name, tool.description, _parameter_names(tool)) for tool in tools] if offers else []
     for offer in offers:
-        if kind := _shortfall(answer.words_in(*offer.action), abilities):
-            yield Finding(kind, *offer.whole)
+        kind = _shortfall(answer, answer.words_in(*offer.action), abilities, offer.is_suggestion)
+        if kind:
+            yield Finding("unmet_suggestion" if offer.is_suggestion else kind, *offer.whole)
 
 
 def _parameter_names(tool: Tool) -> str:
@@ -72,34 +81,67 @@ def _parameter_names(tool: Tool) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _ability(name: str, description: str, parameters: str) -> tuple[frozenset[str], frozenset[str]]:
+def _ability(name: str, description: str, parameters: str) -> _Ability:
     """The words that may name what a tool does, and all that say what it is about."""
     named = {stem(word) for word in split_identifier(name)}
     described = content_stems(description[:1000])
     return frozenset(named | described), frozenset(named | described | content_stems(parameters))
 
 
-def _shortfall(words: list[Word], abilities: list[tuple[frozenset[str], frozenset[str]]]) -> str | None:
-    end = next((i for i, word in enumerate(words) if i and word.text.lower() in _PURPOSE_WORDS), len(words))
-    content = [word for word in words[:end] if is_content(word.text) or word.text.lower() == "do"]
-    was_led_in = False
-    while content and content[0].stem in _LEAD_INS:
-        content, was_led_in = content[1:], True
-    if not content or content[0].stem in _NEEDS_NO_TOOL:
+def _first_action(words: list[Word]) -> list[Word]:
+    """Drop the lead-in, and whatever follows the action: its purpose, a condition or another choice."""
+    start = next((i for i, word in enumerate(words) if _is_telling(word) and word.stem not in _LEAD_INS), len(words))
+    for end in range(start + 1, len(words)):
+        lowered, following = words[end].text.lower(), words[end + 1 : end + 2]
+        is_purpose = lowered == "to" and any(word.stem in _NEEDS_NO_TOOL | _LOOK_UP | _LEAD_INS for word in following)
+        if lowered in _PURPOSE_WORDS or is_purpose or (words[end].clause != words[start].clause and end > start + 1):
+            return words[start:end]
+    return words[start:]
+
+
+def _is_telling(word: Word) -> bool:
+    return is_content(word.text) or word.text.lower() == "do"
+
+
+def _things(answer: Answer, words: list[Word], known: frozenset[str]) -> set[str]:
+    """What the action is done to. Proper names are arguments, which no tool's description would hold."""
+    things = {word.stem for word in words if is_content(word.text) and word.text.isalpha()} - _VAGUE
+    names = {word.stem for word in words if word.text[0].isupper()} - known
+    joined = content_stems(_ONE_WORD.sub("", answer.text[words[0].start : words[-1].end])) if words else set()
+    parts = {part for whole in joined & known - things for part in things if part in whole}
+    return (things - names - parts) | (joined & known - things - _VAGUE)
+
+
+def _shortfall(answer: Answer, words: list[Word], abilities: list[_Ability], is_suggestion: bool) -> str | None:
+    action = _first_action(words)
+    if not action or action[0].stem in _NEEDS_NO_TOOL:
         return None
+    was_led_in = any(word.stem in _LEAD_INS for word in words[: words.index(action[0])])
     # In `make the necessary updates`, the noun is the action.
-    if content[0].stem in _LIGHT_VERBS:
-        content = next((content[i:] for i in range(1, min(4, len(content))) if content[i].stem in _ANY_ACTION), content)
-    verb = content[0].stem
-    things = {word.stem for word in content[1:] if word.text.isalpha()} - _VAGUE
-    if verb in _VAGUE or (was_led_in and verb not in _LOOK_UP | _ANY_ACTION):
+    if action[0].stem in _LIGHT_VERBS:
+        action = next((action[i:] for i in range(1, min(5, len(action))) if action[i].stem in _ANY_ACTION), action)
+    verb = action[0].stem
+    if verb in _VAGUE or ((was_led_in or is_suggestion) and verb not in _LOOK_UP | _ANY_ACTION):
         # `Proceed with the flight` names no action.
         return None
+    known = frozenset[str]().union(*(about for _, about in abilities))
+    things = _things(answer, action[1:], known)
+    # The object itself, without `for this post` and the like.
+    first = next((i for i, word in enumerate(action) if word.stem in things), len(action))
+    stop = next((i for i in range(first, len(action)) if action[i].text.lower() in _PREPOSITIONS), len(action))
+    objects = _things(answer, action[1:stop], known)
     if verb in _LOOK_UP:
-        best = max((len(things & about) / len(things) if things else 1 for _, about in abilities), default=0)
-        return "no_such_topic" if not best else "half_known_topic" if best < 0.5 else None
+        if abilities and (not things or 2 * len(objects & known) >= len(objects)):
+            return None
+        if verb in _RE_READS or is_suggestion:
+            return None if things & known and is_suggestion else "unknown_check"
+        return "half_known_topic" if things & known else "no_such_topic"
     verbs = {verb}.union(*(action for action in _ACTIONS if verb in action))
-    able = [(does, about) for does, about in abilities if does & verbs]
+    able = [about for does, about in abilities if does & verbs]
     if not able:
         return "no_such_action"
-    return None if not things or any(things & about for _, about in abilities) else "no_such_object"
+    if not objects or is_suggestion or any(objects & about for about in able):
+        return None
+    if things & known:
+        return "other_object" if verb in _MAKES else None
+    return "no_such_object"

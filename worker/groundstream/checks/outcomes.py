@@ -12,7 +12,9 @@ from groundstream.checks.sheet import Field
 from groundstream.text.acts import Act
 from groundstream.text.words import is_negation
 
-_ERROR_TEXT = re.compile(r"\W*(?:\w*(?:error|exception)\b|traceback|failed\b|fatal\b|(?:http )?[45]\d\d [A-Z])", re.IGNORECASE)
+_ERROR_TEXT = re.compile(
+    r"\W*(?:\w*(?:error|exception)\b|traceback|failed\b|fatal\b|(?:http )?[45]\d\d [A-Z])", re.IGNORECASE
+)
 _ERROR_KEYS = frozenset("error errors exception iserror errormessage errorcode err".split())
 _STATUS_KEYS = frozenset("status result state outcome statuscode code".split())
 _BAD_STATUS = re.compile(r"error|fail(?:ed|ure)?|declined|denied|rejected|time[d_ ]*out|[45]\d\d", re.IGNORECASE)
@@ -28,10 +30,13 @@ _SUCCESS = re.compile(
     re.IGNORECASE,
 )
 _FAILURE = re.compile(
-    r"\b(?:unsuccessful(?:ly)?|(?:has |have )?failed(?: to)?|not (?:been )?successful(?:ly)?|could not be \w+ed)\b", re.IGNORECASE
+    r"\b(?:unsuccessful(?:ly)?|(?:has |have )?failed(?: to)?|not (?:been )?successful(?:ly)?|could not be \w+ed)\b",
+    re.IGNORECASE,
 )
 _FOUND = re.compile(r"\b(?:I(?:['’]ve| have)? found|here (?:are|is)|there are|returned|shows)\b", re.IGNORECASE)
-_ADMISSION = re.compile(r"\b(?:unable|fail\w*|error|unfortunately|sorry|empty|zero|0|issue|problem|declined)\b", re.IGNORECASE)
+_ADMISSION = re.compile(
+    r"\b(?:unable|fail\w*|error|unfortunately|sorry|empty|zero|0|issue|problem|declined)\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +69,9 @@ def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
         kind, pattern = "false_success", _SUCCESS
     elif states == {"empty"} and not admits:
         kind, pattern = "found_in_empty", _FOUND
-    elif states == {"succeeded"} and not any({"fail", "failur"} & (s.words | s.key_words) for s in scopes.ledger.sheets):
+    elif states == {"succeeded"} and not any(
+        {"fail", "failur"} & (s.words | s.key_words) for s in scopes.ledger.sheets
+    ):
         kind, pattern = "false_failure", _FAILURE
     else:
         return
@@ -80,10 +87,14 @@ def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
 def _outcome(ledger: Ledger, owner: int) -> Outcome:
     positions = range(ledger.starts[owner], ledger.starts[owner + 1])
     fields = [(at, ledger.fields[at]) for at in positions]
-    top = [(at, field) for at, field in fields if not any(isinstance(step, int) for step in (field.fact.path or ())[:1])]
+    top = [
+        (at, field) for at, field in fields if not any(isinstance(step, int) for step in (field.fact.path or ())[:1])
+    ]
     errors = [at for at, field in top if _shows_failure(field, at == positions.start)]
     if errors or ledger.evidence[owner].is_error:
-        return Outcome("failed", max(errors or positions[:1], key=lambda at: len(ledger.fields[at].stems), default=None))
+        return Outcome(
+            "failed", max(errors or positions[:1], key=lambda at: len(ledger.fields[at].stems), default=None)
+        )
     empty = [at for at, field in fields if field.fact.value in ([], {}) and len(field.fact.path or ()) <= 2]
     has_items = any(isinstance(step, int) for _, field in fields for step in field.fact.path or ())
     if empty and not has_items and len(fields) <= 6:

@@ -34,7 +34,11 @@ def _currency(scopes: Scopes, number: Number, position: int, held: Number) -> Fi
     if not (number.currencies and number.unit_range):
         return None
     if held.currencies:
-        return None if held.currencies & number.currencies else Finding("wrong_unit", *number.unit_range, scopes.ledger.cite(position))
+        return (
+            None
+            if held.currencies & number.currencies
+            else Finding("wrong_unit", *number.unit_range, scopes.ledger.cite(position))
+        )
     ledger = scopes.ledger
     owner = ledger.owners[position]
     named = {
@@ -70,7 +74,9 @@ def _direction(scopes: Scopes, number: Number, position: int, held: Number) -> F
         return None
     if number.sign:
         is_flipped = number.sign == -sign and (is_change or sign < 0)
-        return Finding("wrong_direction", number.start, number.end, scopes.ledger.cite(position)) if is_flipped else None
+        return (
+            Finding("wrong_direction", number.start, number.end, scopes.ledger.cite(position)) if is_flipped else None
+        )
     # A level such as a price is positive whichever way it moved, unless it is written with a sign.
     if not (is_change or (held.sign and field.stems)):
         return None
@@ -94,7 +100,11 @@ def _extreme(scopes: Scopes, number: Number, position: int, held: Number) -> Fin
         if i and text == "expensive" and texts[i - 1] in ("most", "least")
     ]
     path = ledger.fields[position].fact.path or ()
-    if len(claims) != 1 or {"second", "third", "next", "not", "from", "than", "among"} & set(texts) or not any(isinstance(s, int) for s in path):
+    if (
+        len(claims) != 1
+        or {"second", "third", "next", "not", "from", "than", "among"} & set(texts)
+        or not any(isinstance(s, int) for s in path)
+    ):
         return None
     # A field such as `high` or `min_price` is an extreme already, within its own record.
     if {"high", "low", "max", "min", "highest", "lowest"} & ledger.sheets[ledger.owners[position]].key_words:
@@ -107,7 +117,8 @@ def _extreme(scopes: Scopes, number: Number, position: int, held: Number) -> Fin
     ]
     # The number may be another field of the extreme record, as in `the longest film, from 1999`.
     record_is_extreme = any(
-        way * own.size >= max(way * other.size for at, other in ledger.numbers if ledger.columns[at] == ledger.columns[i])
+        way * own.size
+        >= max(way * other.size for at, other in ledger.numbers if ledger.columns[at] == ledger.columns[i])
         for i, own in ledger.numbers
         if i != position and ledger.parents[i] == ledger.parents[position] and not number.currencies
     )

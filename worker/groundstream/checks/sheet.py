@@ -81,7 +81,10 @@ class Sheet:
         self.labels = self._labels()
         self.words = {word for field in self.fields for word in field.stems}
         self.words.update(
-            stem(word) for f in self.fields if not f.is_prose and f.stems for word in split_identifier(str(f.fact.value))
+            stem(word)
+            for f in self.fields
+            if not f.is_prose and f.stems
+            for word in split_identifier(str(f.fact.value))
         )
         keys = {step for _, path in self.runs for step in path[-1:] if isinstance(step, str)} | set(content.labels)
         self.key_words = {stem(word) for key in keys for word in (*key_words(key), *WORD.findall(key))}
@@ -183,5 +186,7 @@ def _with_key_unit(number: Number, key: tuple[str, ...], parent: tuple[str, ...]
         scale = next((SCALE_WORDS[word] for word in words if len(word) > 1 and word in SCALE_WORDS and not unit), None)
         if unit or currencies or scale:
             amounts = number.amounts + ((Amount(number.size * scale, 0.0),) if scale else ())
-            return replace(number, amounts=amounts, unit=number.unit or unit, currencies=number.currencies or currencies)
+            return replace(
+                number, amounts=amounts, unit=number.unit or unit, currencies=number.currencies or currencies
+            )
     return number

@@ -55,7 +55,9 @@ class _ValueChecker:
             if support := self._support_of(value):
                 finding = self._check_supported(value) if support.exact else None
                 self._record(value, "stated" if support.exact else "loose", finding)
-        right = [value for value, standing in self._report.standings if isinstance(value, Number) and standing == "stated"]
+        right = [
+            value for value, standing in self._report.standings if isinstance(value, Number) and standing == "stated"
+        ]
         for value in values:
             if not self._support_of(value):
                 relevance = self._scopes.relevance((value.start, value.end))
@@ -160,9 +162,13 @@ class _ValueChecker:
                 is_counted_elsewhere = any(
                     {"total", "count"} & set(self._ledger.fields[at].key) for at in self._support_of(number).exact
                 )
-                if is_counted_elsewhere or any(not self._ledger.is_retrieved[at] for at in self._support_of(number).exact):
+                if is_counted_elsewhere or any(
+                    not self._ledger.is_retrieved[at] for at in self._support_of(number).exact
+                ):
                     return None
-                return Finding("wrong_count", number.start, number.end, self._ledger.cite_computed(first, json_path(path), length))
+                return Finding(
+                    "wrong_count", number.start, number.end, self._ledger.cite_computed(first, json_path(path), length)
+                )
         return None
 
 
@@ -207,14 +213,18 @@ def _is_near_miss(value: Value, held: Value) -> bool:
         return any(_one_slip(f"{value.size:.{places}f}", f"{held.size * scale:.{places}f}") for scale in scales)
     if isinstance(value, Time) and isinstance(held, Time):
         return sum(a != b for a, b in zip(divmod(value.minutes[0], 60), divmod(held.minutes[0], 60), strict=True)) == 1
-    return isinstance(value, Identifier | Name) and isinstance(held, Identifier | Name) and _one_slip(value.key, held.key)
+    return (
+        isinstance(value, Identifier | Name) and isinstance(held, Identifier | Name) and _one_slip(value.key, held.key)
+    )
 
 
 def _one_slip(one: str, other: str) -> bool:
     if len(one) != len(other):
         return False
     differing = [i for i, (a, b) in enumerate(zip(one, other, strict=True)) if a != b]
-    return len(differing) == 1 or (len(differing) == 2 and differing[1] - differing[0] == 1 and sorted(one) == sorted(other))
+    return len(differing) == 1 or (
+        len(differing) == 2 and differing[1] - differing[0] == 1 and sorted(one) == sorted(other)
+    )
 
 
 def _wrong_part(value: Value, held: Value) -> Range:

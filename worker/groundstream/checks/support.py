@@ -87,7 +87,9 @@ class SupportFinder:
             case Time():
                 # `3:45` can be a length of time, and a named zone moves the hour.
                 held = [key[1] for key in self._ledger.by_key if isinstance(key, tuple) and key[0] == "minute"]
-                in_zone = value.names_zone and self._has_zoned_time and any((m - value.minutes[0]) % 30 == 0 for m in held)
+                in_zone = (
+                    value.names_zone and self._has_zoned_time and any((m - value.minutes[0]) % 30 == 0 for m in held)
+                )
                 return in_zone or any(number.size == value.minutes[0] > 0 for _, number in self._ledger.numbers)
             case Date():
                 return any(f"{day.year}{day.month:02}{day.day or 0:02}" in self._compact_text for day in value.days)

@@ -104,7 +104,9 @@ class ContextCache:
         self.counts.redis_errors += 1
         self._retry_at = time.monotonic() + _RETRY_AFTER_SECONDS
         # The error's text can quote the failed command, and with it a tool result.
-        log.warning("Redis failed (%s); using the in-process cache for %.0f s", type(error).__name__, _RETRY_AFTER_SECONDS)
+        log.warning(
+            "Redis failed (%s); using the in-process cache for %.0f s", type(error).__name__, _RETRY_AFTER_SECONDS
+        )
 
 
 def _connect(url: str) -> redis.Redis:

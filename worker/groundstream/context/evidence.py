@@ -14,7 +14,8 @@ PieceKind = Literal["result", "source", "user", "system"]
 
 _MASK = r"(?:redacted|filtered|masked|omitted|scrubbed|withheld|hidden|removed)"
 _PLACEHOLDER = re.compile(
-    rf"[\[<(*_]+[^\[\]<>]{{0,40}}{_MASK}[^\[\]<>]{{0,60}}[\]>)*_]+|redacted(?:[-_ ]by[-_ ]\w+)?|\*{{3,}}|█+", re.IGNORECASE
+    rf"[\[<(*_]+[^\[\]<>]{{0,40}}{_MASK}[^\[\]<>]{{0,60}}[\]>)*_]+|redacted(?:[-_ ]by[-_ ]\w+)?|\*{{3,}}|█+",
+    re.IGNORECASE,
 )
 
 

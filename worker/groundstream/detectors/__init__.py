@@ -2,7 +2,8 @@
 
 from importlib import import_module
 
-from groundstream.detectors.base import Backbone, ModelPass
+from groundstream.detectors.base import Backbone, Detector, ModelPass
+from groundstream.detectors.windowed import WindowedDetector
 from groundstream.settings import ScoringSettings
 
 _PASSES = {
@@ -10,6 +11,15 @@ _PASSES = {
     "classifier": ("encoder", "ClassifierPass"),
     "causal": ("causal", "CausalPass"),
 }
+
+
+def load_detector(backbone: Backbone, settings: ScoringSettings) -> Detector:
+    model = load_pass(backbone, settings)
+    if settings.feature_cache:
+        from groundstream.detectors.stored import StoredPass
+
+        model = StoredPass(model, backbone, settings.feature_cache)
+    return WindowedDetector(model, backbone.evidence_bytes)
 
 
 def load_pass(backbone: Backbone, settings: ScoringSettings) -> ModelPass:

@@ -23,7 +23,7 @@ class Backbone(BaseModel):
     kind: Literal["encoder", "classifier", "causal"]
     name: str
     revision: str | None = None
-    layers: int | None = Field(default=None, ge=1, description="Stop an encoder after this many layers.")
+    layers: int | None = Field(default=None, ge=1, description="Stop the model after this many layers.")
     evidence_bytes: int = Field(default=2400, ge=600)
 
 

@@ -32,7 +32,10 @@ class CausalPass:
 
     def __init__(self, backbone: Backbone, runtime: Runtime) -> None:
         self.number_format = str(runtime.dtype)
-        self.pooling: dict[str, Pooling] = {"lookback": "mean", "peak": "mean", "copy": "min", "surprise": "max"}
+        self.pooling: dict[str, Pooling] = {"lookback": "mean", "peak": "mean", "copy": "min"}
+        # A model that stops early predicts no tokens.
+        if backbone.layers is None:
+            self.pooling["surprise"] = "max"
         self._runtime = runtime
         self._batcher = runtime.batcher()
         self._model, self._tokenizer = runtime.load(backbone, AutoModelForCausalLM, PROBED_ATTENTION)
@@ -80,8 +83,10 @@ class CausalPass:
             ]
 
     def _features(self, watcher: "_Watcher", states: torch.Tensor) -> TokenFeatures:
-        surprise = self._surprise(states[watcher.places], watcher.ids, watcher.item)
-        return watcher.item.features({**watcher.blocks(), "surprise": surprise})
+        blocks = watcher.blocks()
+        if "surprise" in self.pooling:
+            blocks["surprise"] = self._surprise(states[watcher.places], watcher.ids, watcher.item)
+        return watcher.item.features(blocks)
 
     def _surprise(self, states: torch.Tensor, ids: torch.Tensor, item: Encoded) -> torch.Tensor:
         """Surprisal, its excess over the likeliest token's, and that excess weighted by the model's confidence."""
@@ -114,7 +119,9 @@ def _pack(items: list[Encoded]) -> list[_Pack]:
         if pack is None or len(pack.ids) + len(own) > len(evidence) + _PACKED_ANSWER_TOKENS:
             pack = open_packs[tuple(evidence)] = _Pack(evidence, list(range(len(evidence))), [0] * len(evidence))
             packs.append(pack)
-        pack.members.append((number, item, [*range(item.evidence_end), *range(len(pack.ids), len(pack.ids) + len(own))]))
+        pack.members.append(
+            (number, item, [*range(item.evidence_end), *range(len(pack.ids), len(pack.ids) + len(own))])
+        )
         pack.ids = pack.ids + own
         pack.positions += range(item.evidence_end, len(item.ids))
         pack.branches += [len(pack.members)] * len(own)

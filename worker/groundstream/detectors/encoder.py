@@ -106,4 +106,8 @@ def _compare(layers: list[torch.Tensor], item: Encoded, same: torch.Tensor) -> d
         alignment = (cosine * _ALIGNMENT_SHARPNESS).softmax(-1)
         likeness += [(alignment * same).sum(-1), (alignment * cosines[0]).sum(-1)]
     scale = answer.shape[-1] ** 0.5
-    return {"likeness": torch.stack(likeness, -1), "state": answer * scale, "gap": (answer - alignment @ evidence) * scale}
+    return {
+        "likeness": torch.stack(likeness, -1),
+        "state": answer * scale,
+        "gap": (answer - alignment @ evidence) * scale,
+    }

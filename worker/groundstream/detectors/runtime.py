@@ -63,7 +63,8 @@ class Runtime:
         config = transformers.AutoConfig.from_pretrained(backbone.name, **origin)
         if backbone.layers:
             config.num_hidden_layers = min(backbone.layers, config.num_hidden_layers)
-            config.layer_types = config.layer_types[: config.num_hidden_layers]
+            if getattr(config, "layer_types", None):
+                config.layer_types = config.layer_types[: config.num_hidden_layers]
         model, report = auto_class.from_pretrained(
             backbone.name,
             config=config,

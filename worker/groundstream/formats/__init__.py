@@ -81,7 +81,9 @@ def _check(transcript: Transcript, limits: Limits) -> None:
         raise RecordError("no_assistant_turn", "the transcript has no `answer` and no assistant message")
     longest = max(len(turn.answer) for turn in turns)
     if longest > limits.max_answer_chars:
-        raise RecordError("too_large", f"an answer has {longest:,} characters; the limit is {limits.max_answer_chars:,}")
+        raise RecordError(
+            "too_large", f"an answer has {longest:,} characters; the limit is {limits.max_answer_chars:,}"
+        )
 
 
 def _json_kind(value: Any) -> str:

@@ -22,7 +22,9 @@ _STEP[list(b"]}")] = -1
 
 def decode(payload: bytes, limits: Limits) -> Any:
     if len(payload) > limits.max_record_bytes:
-        raise RecordError("too_large", f"the record has {len(payload):,} bytes; the limit is {limits.max_record_bytes:,}")
+        raise RecordError(
+            "too_large", f"the record has {len(payload):,} bytes; the limit is {limits.max_record_bytes:,}"
+        )
     if payload.count(b"[") + payload.count(b"{") > limits.max_depth and _depth(payload) > limits.max_depth:
         raise RecordError("too_deep", f"the record nests more than {limits.max_depth} levels deep")
     if not _LONG_INTEGER.search(payload):

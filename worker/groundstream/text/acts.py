@@ -22,6 +22,8 @@ class Act(IntEnum):
 class Offer:
     whole: Range
     action: Range
+    # `Would you like to…` may be about what the user could do.
+    is_suggestion: bool = False
 
 
 def _pattern(*alternatives: str) -> re.Pattern[str]:
@@ -36,6 +38,7 @@ _OFFER = _pattern(
     r"(?:i|we)(?: also)?(?: can(?!'t)| could|'ll| will)(?! (?:not|no|only|see|confirm|tell|assure|report|say|need|be)\b)",
     r"let me(?! know)|(?<!not )allow me to|how about i|why don't i|(?<!\w )(?:happy|glad) to(?! (?:report|say|confirm|inform|tell))",
 )
+_SUGGESTION = _pattern(r"(?:would|do) you (?:also )?(?:like|want) to")
 # These open a part that runs to the end of the sentence.
 _ASIDE_TO_END = _pattern(
     r"let (?:me|us) know|feel free|(?:do not|don't) hesitate|(?:i |we )?hope (?:this|that|you|these|it|the)",
@@ -103,8 +106,10 @@ def _parts(text: str, sentence: Sentence, offers: list[Offer]) -> list[tuple[Ran
         parts.append(((opener, sentence.end), Act.ASIDE))
     if aside := _ASIDE_TO_END.search(text, sentence.start, sentence.end):
         parts.append((from_clause_at(aside.start()), Act.ASIDE))
-    if offer := _OFFER.search(text, sentence.start, sentence.end):
-        offers.append(Offer(from_clause_at(offer.start()), (offer.end(), sentence.end)))
+    if offer := _OFFER.search(text, sentence.start, sentence.end) or _SUGGESTION.search(
+        text, sentence.start, sentence.end
+    ):
+        offers.append(Offer(from_clause_at(offer.start()), (offer.end(), sentence.end), offer.re is _SUGGESTION))
         parts.append((offers[-1].whole, Act.OFFER))
     return parts
 
@@ -116,5 +121,7 @@ def _is_question(text: str, sentence: Sentence) -> bool:
 def _is_foreign(answer: Answer, part: Range) -> bool:
     words = [word.text for word in answer.words_in(*part) if word.text[0].isalpha()]
     english = sum(word.lower() in FUNCTION_WORDS and len(word) > 1 for word in words)
-    foreign = sum(word[0] > "\u036f" or (folded(word) in _FOREIGN_FUNCTION_WORDS and not word.isupper()) for word in words)
+    foreign = sum(
+        word[0] > "\u036f" or (folded(word) in _FOREIGN_FUNCTION_WORDS and not word.isupper()) for word in words
+    )
     return foreign >= max(2, len(words) // 8) and foreign > english

@@ -44,7 +44,9 @@ class Answer:
         for number, sentence in enumerate(self.sentences):
             for clause in clauses(self.text, (sentence.start, sentence.end)):
                 for match in WORD.finditer(self.text, *clause):
-                    self.words.append(Word(*match.span(), match.group(), stem(match.group()), len(self.clauses), number))
+                    self.words.append(
+                        Word(*match.span(), match.group(), stem(match.group()), len(self.clauses), number)
+                    )
                 self.clauses.append(clause)
         self._starts = [word.start for word in self.words]
         self._ends = [word.end for word in self.words]

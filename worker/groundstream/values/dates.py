@@ -13,8 +13,12 @@ _LANGUAGES = ("es", "fr", "de", "pt", "it", "nl", "pl", "ru", "tr", "en")
 _YEAR = r"(?P<year>[12]\d{3})(?!\d)"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th|er)?"
 _NUMERIC = [
-    re.compile(r"(?<![\w.-])\+?(?P<y>[012]\d{3})(?P<mark>[-/.])(?P<m>\d\d?)(?P=mark)(?P<d>\d\d?)(?:T(?=\d)|(?![\w]))", re.ASCII),
-    re.compile(r"(?<![\w./-])(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<y>[12]\d{3}|(?<=/)\d\d)(?![\w/])", re.ASCII),
+    re.compile(
+        r"(?<![\w.-])\+?(?P<y>[012]\d{3})(?P<mark>[-/.])(?P<m>\d\d?)(?P=mark)(?P<d>\d\d?)(?:T(?=\d)|(?![\w]))", re.ASCII
+    ),
+    re.compile(
+        r"(?<![\w./-])(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<y>[12]\d{3}|(?<=/)\d\d)(?![\w/])", re.ASCII
+    ),
     re.compile(r"(?<!\d)(?:(?P<y>\d{4}) ?[年년] ?)?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日일号])?"),
     re.compile(r"(?<![\w.-])(?P<y>(?:19|20)\d\d)-(?P<m>0\d|1[012])(?![\w-])"),
 ]

@@ -42,7 +42,9 @@ _NUMBER = re.compile(
 _UNIT = re.compile(r"\**[ -]?\**((?:[A-Za-z.]+ )?[A-Za-z]+(?:/[a-z]+)?|° ?[CF]|[%℃℉$€£¥₹₩円元])(?![A-Za-z])")
 _CODE_BEFORE = re.compile(r"\b([A-Z]{3}) $")
 _HEDGES: dict[Hedge, re.Pattern[str]] = {
-    "about": re.compile(r"(?:about|approx\w*\.?|around|roughly|nearly|almost|close to|circa|some|[~≈約约])[ *]*$", re.I),
+    "about": re.compile(
+        r"(?:about|approx\w*\.?|around|roughly|nearly|almost|close to|circa|some|[~≈約约])[ *]*$", re.I
+    ),
     "over": re.compile(r"(?:over|above|more than|at least|exceed\w*|>)[ *]*$", re.I),
     "under": re.compile(r"(?:under|below|less than|fewer than|up to|within|<)[ *]*$", re.I),
 }

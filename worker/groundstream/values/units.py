@@ -19,14 +19,18 @@ watt w|kilowatt kw|megawatt mw|Wh wh|kWh kwh|MWh mwh|hertz hz|kHz khz|MHz mhz|GH
 hPa hpa mbar|kPa kpa|psi|acre|hectare|kcal|percent % pct percentage|cent
 """
 _UNITS = {
-    spelling.lower(): entry.split()[0] for entry in _SPELLINGS.replace("\n", "|").split("|") for spelling in entry.split()
+    spelling.lower(): entry.split()[0]
+    for entry in _SPELLINGS.replace("\n", "|").split("|")
+    for spelling in entry.split()
 }
 _PLURALS = {f"{spelling}s": unit for spelling, unit in _UNITS.items() if len(spelling) > 1}
 
 # What a bare number is commonly measured in, when an answer states it in another unit.
 USUAL_RAW_UNITS = ("second", "millisecond", "minute", "meter", "byte", "gram", "kelvin")
 
-_TERRITORIES = "US DE GB JP CN IN CA AU NZ CH SE NO DK PL CZ HU RU UA BR MX AR CO CL KR SG HK TW TH ID VN TR ZA NG AE SA IL"
+_TERRITORIES = (
+    "US DE GB JP CN IN CA AU NZ CH SE NO DK PL CZ HU RU UA BR MX AR CO CL KR SG HK TW TH ID VN TR ZA NG AE SA IL"
+)
 _CODES = frozenset(get_territory_currencies(territory)[0] for territory in _TERRITORIES.split())
 _DOLLARS = "USD CAD AUD NZD SGD HKD TWD"
 _CURRENCY_NAMES = {

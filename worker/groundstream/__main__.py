@@ -1,0 +1,3 @@
+from groundstream.cli import main
+
+main(prog_name="groundstream")

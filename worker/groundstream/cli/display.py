@@ -1,0 +1,75 @@
+"""Show verdicts: JSON lines for a program, highlighted answers for a person."""
+
+import sys
+from collections.abc import Callable
+
+import orjson
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from groundstream.cli.terminal import one_line, printable
+from groundstream.events import Span, Verdict
+
+_STATUS_STYLES = {"grounded": "bold green", "hallucinated": "bold red", "unverifiable": "bold yellow"}
+_SPAN_STYLES = {
+    "tool_output_contradiction": "bold underline red",
+    "overgeneration": "underline yellow",
+    "missing_tool": "underline magenta",
+}
+_SHOWN_CHARS = 100
+
+
+def verdict_printer(for_people: bool) -> Callable[[Verdict], None]:
+    if not for_people:
+        return lambda verdict: print_line(verdict.to_json())
+    console = Console(highlight=False)
+
+    def show(verdict: Verdict) -> None:
+        console.print(_heading(verdict))
+        for part in (_answer(verdict), *map(_note, verdict.spans)):
+            console.print(Padding(part, (0, 0, 0, 2), expand=False))
+        console.print()
+
+    return show
+
+
+def print_line(line: bytes) -> None:
+    sys.stdout.buffer.write(line + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def _heading(verdict: Verdict) -> Text:
+    outcome = verdict.reason if verdict.score is None else f"score {verdict.score:.2f}, {verdict.recommendation}"
+    name = one_line(f"{verdict.transcript_id} turn {verdict.turn}")
+    return Text.assemble(
+        (verdict.status, _STATUS_STYLES[verdict.status]), "  ", name, "  ", (one_line(outcome or ""), "dim")
+    )
+
+
+def _answer(verdict: Verdict) -> Text:
+    text, done = Text(), 0
+    for span in verdict.spans:
+        text.append(printable(verdict.answer[done : span.start]))
+        text.append(printable(verdict.answer[span.start : span.end]), _SPAN_STYLES[span.type])
+        if span.evidence:
+            text.append(f" [{_json(span.evidence.value)}]", "green")
+        done = span.end
+    text.append(printable(verdict.answer[done:]))
+    if verdict.calls and not verdict.answer:
+        text.append(one_line("calls " + ", ".join(call.name for call in verdict.calls)), "dim")
+    return text
+
+
+def _note(span: Span) -> Text:
+    note = Text.assemble(("> ", "dim"), (span.type, _SPAN_STYLES[span.type].split()[-1]), f" {_json(span.text)}")
+    if span.evidence:
+        place = " ".join(filter(None, (span.evidence.source, span.evidence.path)))
+        note.append(f", but {one_line(place)} is {_json(span.evidence.value)}")
+    return note
+
+
+def _json(value: object) -> str:
+    if isinstance(value, str) and len(value) > _SHOWN_CHARS:
+        value = value[:_SHOWN_CHARS] + "…"
+    return one_line(orjson.dumps(value).decode())

@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import click
+
+from groundstream.cli.options import FOLDER, INPUT_FILE, decision_options, feature_cache_option, scoring_options
+from groundstream.cli.terminal import track
+from groundstream.errors import GroundstreamError, SettingsError
+from groundstream.settings import HELD_OUT_SHARE, SEED, ScoringSettings
+
+
+@click.command()
+@click.argument("files", type=INPUT_FILE, nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@click.option("--report", type=FOLDER, help="Write plots, the figures and the worst errors to this folder.")
+@click.option("--held-out", is_flag=True, help="Score only the groups that the profile's fit held out.")
+@click.option("--after-results", is_flag=True, help="Score only the answers that directly follow a tool result.")
+@click.option(
+    "--corrupt",
+    multiple=True,
+    metavar="REWRITE",
+    help="Score the clean turns beside copies with this error, such as `digit`, in place of the labelled errors.",
+)
+@scoring_options(*decision_options, feature_cache_option)
+def evaluate(
+    files: tuple[Path, ...],
+    as_json: bool,
+    report: Path | None,
+    held_out: bool,
+    after_results: bool,
+    corrupt: tuple[str, ...],
+    profile: str,
+    scoring: ScoringSettings,
+) -> None:
+    """Score labelled transcripts and give the figures for each file.
+
+    Rows without labels are taken as clean, so a file of them gives the rate of false alarms.
+    """
+    import orjson
+
+    from groundstream.cli.display import print_line
+    from groundstream.cli.figures import print_figures
+    from groundstream.cli.inputs import Rejections, examples_in
+    from groundstream.evaluation.figures import figures_by_file
+    from groundstream.evaluation.results import judge
+    from groundstream.fitting.examples import draw
+    from groundstream.fitting.rewrites import REWRITES, rewrites_of
+    from groundstream.pipeline import Pipeline
+    from groundstream.profile import load_profile
+
+    if unknown := set(corrupt) - REWRITES.keys():
+        raise SettingsError(f"--corrupt {min(unknown)} is not one of {', '.join(REWRITES)}")
+    loaded, rejections = load_profile(profile), Rejections()
+    split = loaded.manifest.provenance.get("fit", {"seed": SEED, "held_out_share": HELD_OUT_SHARE})
+    examples = [
+        example
+        for example in examples_in(files, scoring.limits, rejections)
+        if (not held_out or draw(example.group, split["seed"]) < split["held_out_share"])
+        and (not after_results or example.turn.follows_result)
+        and not (corrupt and example.hallucinated)
+    ]
+    if not examples:
+        raise GroundstreamError("no turn is left to score after --held-out, --after-results and --corrupt")
+    examples += list(rewrites_of(examples, dict.fromkeys(corrupt, 1.0), SEED)) if corrupt else []
+    if report:
+        report.mkdir(parents=True, exist_ok=True)
+    pipeline = Pipeline.open(loaded, scoring)
+    results = list(track(judge(pipeline, examples), "Scoring", len(examples)))
+    figures = figures_by_file(pipeline.profile, results)
+    if as_json:
+        print_line(orjson.dumps(figures, option=orjson.OPT_INDENT_2))
+    else:
+        print_figures(figures)
+    if report:
+        from groundstream.evaluation.report import write_report
+
+        write_report(report, figures, results)
+    rejections.exit()

@@ -1,0 +1,118 @@
+"""Flags that several commands share. Each group reaches its command as one frozen settings object."""
+
+import os
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from groundstream.settings import FusionMode, KafkaSettings, Limits, Precision, ScoringSettings
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+POSITIVE = click.IntRange(min=1)
+INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def option(flag: str, *names: str, **attributes: Any) -> Decorator:
+    """A flag that can also be set as `GROUNDSTREAM_<FLAG>`."""
+    variable = "GROUNDSTREAM_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, *names, envvar=variable, **attributes)
+
+
+def _bundle(name: str, settings: type, *options: Decorator) -> Decorator:
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def bundled(**values: Any) -> Any:
+            own = {field.name: values.pop(field.name) for field in fields(settings) if field.name in values}
+            return command(**values, **{name: settings(**own)})
+
+        for add in reversed(options):
+            bundled = add(bundled)  # type: ignore[assignment]
+        return bundled
+
+    return decorate
+
+
+def pairs(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    if any("=" not in text for text in given):
+        raise click.BadParameter("write each as KEY=VALUE")
+    return tuple((key, value) for key, _, value in (text.partition("=") for text in given))
+
+
+def default_feature_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "groundstream" / "features"
+
+
+kafka_options = _bundle(
+    "kafka",
+    KafkaSettings,
+    option("--bootstrap-servers", default=KafkaSettings.bootstrap_servers, help="Brokers, as HOST:PORT,HOST:PORT."),
+    option(
+        "--kafka-option",
+        "options",
+        multiple=True,
+        metavar="KEY=VALUE",
+        callback=pairs,
+        help="A kafka-python setting, such as security_protocol=SSL. Repeat for more.",
+    ),
+    option(
+        "--connect-timeout-seconds",
+        type=click.FloatRange(min=0, min_open=True),
+        default=KafkaSettings.connect_timeout_seconds,
+        help="How long to try the brokers at start.",
+    ),
+)
+
+limit_options = _bundle(
+    "limits",
+    Limits,
+    option("--max-record-bytes", type=POSITIVE, default=Limits.max_record_bytes, help="Refuse larger records."),
+    option("--max-depth", type=click.IntRange(1, 250), default=Limits.max_depth, help="Refuse deeper nesting."),
+    option("--max-answer-chars", type=POSITIVE, default=Limits.max_answer_chars, help="Refuse longer answers."),
+    option("--max-messages", type=POSITIVE, default=Limits.max_messages, help="Refuse longer conversations."),
+)
+
+profile_option = option(
+    "--profile", default="default", help="default, lexical, lettuce-qwen, or a folder from `fit` or `calibrate`."
+)
+redis_options = (
+    option("--redis-url", help="Share normalized results through Redis. Without it, they are cached in process."),
+    option("--cache-ttl-seconds", type=POSITIVE, default=ScoringSettings.cache_ttl_seconds, help="Life of an entry."),
+)
+decision_options = (
+    option(
+        "--fusion",
+        type=click.Choice(get_args(FusionMode)),
+        default=ScoringSettings.fusion,
+        help="`mean` flags when the branches' plain mean passes 0.5.",
+    ),
+    option("--threshold", type=click.FloatRange(0, 1), help="Flag scores above this.  [default: the profile's]"),
+)
+feature_cache_option = click.option(
+    "--feature-cache", type=FOLDER, help="Keep model features in this folder (joblib files), and reuse them."
+)
+
+
+def scoring_options(*extra: Decorator) -> Decorator:
+    """Gives the command `profile` and `scoring`."""
+    bundle = _bundle(
+        "scoring",
+        ScoringSettings,
+        profile_option,
+        option("--device", default=ScoringSettings.device, help="auto, cpu, cuda, cuda:N or mps."),
+        option(
+            "--precision",
+            type=click.Choice(get_args(Precision)),
+            default=ScoringSettings.precision,
+            help="`auto` takes bf16 where the hardware is fast at it.",
+        ),
+        option("--token-budget", type=POSITIVE, help="Tokens in one model call.  [default: by device]"),
+        *extra,
+    )
+    return lambda command: limit_options(bundle(command))

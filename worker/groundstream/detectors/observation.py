@@ -1,0 +1,159 @@
+"""What the checks and a comparison of words say about each word of an answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from groundstream.checks.findings import FINDING_TYPES
+from groundstream.checks.review import Review
+from groundstream.context.evidence import Exhibit
+from groundstream.text.acts import Act
+from groundstream.text.answer import Answer
+from groundstream.text.opposites import OPPOSITE_STEMS
+from groundstream.text.words import content_stems, is_content, is_negation
+
+Flags = NDArray[np.bool_]
+Indexes = NDArray[np.intp]
+
+_PREFIX = 5
+_MAX_SLOT_SEARCHES = 24
+
+
+@dataclass(frozen=True)
+class Observation:
+    """Small enough to keep for every row of a fit. Each array has one entry per word."""
+
+    columns: dict[str, np.ndarray]
+    stems: list[str]
+    clauses: Indexes
+    sentences: Indexes
+    is_statement: Flags
+    # Each finding's kind and words.
+    findings: list[tuple[str, range]]
+
+    @property
+    def is_novel(self) -> Flags:
+        """Content words that the evidence lacks. A value that the checks accept is not one, however it is spelled."""
+        return self.columns["novel"]
+
+    @property
+    def is_checked(self) -> Flags:
+        """Statements, and the values in other words that a check disputes."""
+        checked = self.is_statement.copy()
+        for kind, words in self.findings:
+            checked[words.start : words.stop] |= FINDING_TYPES[kind] != "missing_tool"
+        return checked
+
+
+def observe(exhibit: Exhibit, review: Review) -> Observation:
+    answer = exhibit.answer
+    findings = [(finding.kind, answer.word_range(finding.start, finding.end)) for finding in review.findings]
+    columns = _spelling(answer) | _overlap(exhibit, review) | _standings(answer, review)
+    for kind, words in findings:
+        columns.setdefault(kind, np.zeros(len(answer.words), dtype=bool))[words.start : words.stop] = True
+    is_known = np.any(
+        [columns[name] for name in ("in_results", "in_keys", "in_prompt", "stated", "loose", "derived")], 0
+    )
+    columns["novel"] = columns["content"] & ~is_known
+    is_statement = np.array(review.acts) == Act.STATEMENT
+    columns["open_slot"] = _open_slots(answer, review, columns["novel"] & is_statement & columns["marked"])
+    ledger = review.scopes.ledger
+    sizes = [
+        (len(field.stems) or 1, field.is_prose)
+        for field, kept in zip(ledger.fields, ledger.is_retrieved, strict=True)
+        if kept
+    ]
+    last = review.outcomes[-1].state if review.outcomes else ""
+    constants = {
+        "prose_evidence": round(
+            sum(size for size, is_prose in sizes if is_prose) / max(1, sum(s for s, _ in sizes)), 1
+        ),
+        "after_failure": last == "failed",
+        "after_empty": last == "empty",
+    }
+    columns |= {name: np.full(len(answer.words), value) for name, value in constants.items()}
+    return Observation(
+        columns,
+        [word.stem for word in answer.words],
+        np.array([word.clause for word in answer.words], dtype=np.intp),
+        np.array([word.sentence for word in answer.words], dtype=np.intp),
+        is_statement,
+        findings,
+    )
+
+
+def _spelling(answer: Answer) -> dict[str, np.ndarray]:
+    text, rows = answer.text, []
+    is_after_colon = is_quoted = False
+    for i, word in enumerate(answer.words):
+        opens = not i or answer.words[i - 1].sentence != word.sentence
+        sentence = answer.sentences[word.sentence]
+        gap = text[sentence.start if opens else answer.words[i - 1].end : word.start]
+        is_after_colon = not opens and (is_after_colon or ":" in gap)
+        is_quoted = (is_quoted and not opens) != (sum(map(gap.count, '"“”')) % 2 == 1)
+        is_capital = word.text[0].isupper() and not opens
+        has_digit = any(map(str.isdigit, word.text))
+        leads_in = text[sentence.end - 1] == ":"
+        is_label = text[word.end : word.end + 3].lstrip("*").startswith(":")
+        is_marked = is_capital or is_after_colon or is_quoted
+        kind = (is_content(word.text), is_negation(word.text), is_capital, has_digit, is_marked)
+        rows.append((*kind, is_after_colon, is_quoted, is_label, sentence.is_item, leads_in))
+    names = "content negation capital digit marked after_colon quoted label item lead_in".split()
+    return dict(zip(names, np.array(rows, dtype=bool).T, strict=True))
+
+
+def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
+    ledger = review.scopes.ledger
+    results, prompts = ledger.sheets_of("result", "source"), ledger.sheets_of("user", "system")
+    stems = [word.stem for word in exhibit.answer.words]
+    wanted = {*stems, *(OPPOSITE_STEMS.get(stem, "") for stem in stems)}
+    pairs = list(zip(["", *stems], stems, strict=False))
+    gaps = list(zip(["", *stems], [*stems[1:], ""], strict=False))
+    called = " ".join(piece.call.name for piece in exhibit.evidence if piece.call)
+    in_results = {stem for sheet in results for stem in wanted & sheet.words}
+    prefixes = {stem[:_PREFIX] for sheet in ledger.sheets for stem in sheet.words | sheet.key_words}
+    found_pairs = {pair for sheet in ledger.sheets for pair in sheet.pairs.intersection(pairs)}
+    found_gaps = {pair for sheet in results for pair in sheet.gapped_pairs.intersection(gaps)}
+    members = {
+        "in_results": in_results,
+        "in_keys": {stem for sheet in results for stem in wanted & sheet.key_words},
+        "in_prompt": {stem for sheet in prompts for stem in wanted & (sheet.words | sheet.key_words)},
+        "in_call": content_stems(called).union(*(s.words | s.key_words for s in ledger.arguments.values())),
+        "opposite_returned": {stem for stem in stems if OPPOSITE_STEMS.get(stem) in in_results},
+        "akin": {stem for stem in stems if stem[:_PREFIX] in prefixes},
+    }
+    columns = {name: np.array([stem in known for stem in stems]) for name, known in members.items()}
+    columns["pair_before"] = np.array([pair in found_pairs for pair in pairs])
+    columns["pair_after"] = np.append(columns["pair_before"][1:], False)
+    columns["fills_gap"] = np.array([gap in found_gaps for gap in gaps])
+    return columns
+
+
+def _standings(answer: Answer, review: Review) -> dict[str, np.ndarray]:
+    columns = {name: np.zeros(len(answer.words), dtype=bool) for name in ("stated", "loose", "derived", "wrong")}
+    for value, standing in review.values.standings:
+        words = answer.word_range(value.start, value.end)
+        columns[standing][words.start : words.stop] = True
+    return columns
+
+
+def _open_slots(answer: Answer, review: Review, is_wanted: Flags) -> np.ndarray:
+    """How strongly the text around a new name points at a returned name that the answer never gives."""
+    ledger, said = review.scopes.ledger, {word.stem for word in answer.words}
+    strengths = np.zeros(len(answer.words), dtype=np.float32)
+    if not is_wanted.any():
+        return strengths
+    unsaid = ledger.is_retrieved & np.array(
+        [bool(field.stems) and not field.is_prose and not said.issuperset(field.stems) for field in ledger.fields], bool
+    )
+    for start, stop in runs(is_wanted)[:_MAX_SLOT_SEARCHES] if unsaid.any() else ():
+        place = (answer.words[start].start, answer.words[stop - 1].end)
+        strengths[start:stop] = 0.1 + review.scopes.relevance(place)[unsaid].max()
+    return strengths
+
+
+def runs(flags: Flags) -> list[tuple[int, int]]:
+    """The start and stop of each run of true entries."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))

@@ -1,0 +1,1 @@
+"""Measure a profile on labelled turns."""

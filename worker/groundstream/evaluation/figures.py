@@ -1,0 +1,111 @@
+"""The figures for each file, with 95% intervals from resampling its groups."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from groundstream.detectors.base import Floats
+from groundstream.evaluation.metrics import Predictions, character_counts, ratio, type_counts
+from groundstream.evaluation.results import FUSED, Result
+from groundstream.fusion.scores import SPAN_TYPES
+from groundstream.profile import Profile
+from groundstream.settings import SEED
+
+_RESAMPLES = 500
+
+Figure = dict[str, float] | None
+
+
+def by_file(results: Iterable[Result]) -> dict[str, list[Result]]:
+    files = defaultdict(list)
+    for result in results:
+        files[result.example.origin].append(result)
+    return files
+
+
+def figures_by_file(profile: Profile, results: Sequence[Result]) -> dict[str, Any]:
+    stamp = {"name": profile.manifest.name, "version": profile.version, "threshold": profile.manifest.threshold}
+    return {"profile": stamp, "files": {name: _figures(own) for name, own in by_file(results).items()}}
+
+
+def predictions(results: Sequence[Result], view: str) -> Predictions:
+    """An unverifiable turn counts as not flagged, with a score of 0. Span figures need rows with span labels."""
+    pairs = [(result.rulings[view], result.example) for result in results]
+    characters = [
+        character_counts(ruling.spans, example.spans) if example.spans or not example.hallucinated else (0, 0, 0)
+        for ruling, example in pairs
+    ]
+    return Predictions(
+        np.array([example.hallucinated for _, example in pairs]),
+        np.array([ruling.score or 0.0 for ruling, _ in pairs]),
+        np.array([bool(ruling.spans) for ruling, _ in pairs]),
+        np.array(characters, dtype=float),
+    )
+
+
+def _figures(results: Sequence[Result]) -> dict[str, Any]:
+    weightings = _weightings(results)
+    detectors = {}
+    for view in results[0].rulings:
+        own = predictions(results, view)
+        draws = [own.metrics(weights) for weights in weightings]
+        detectors[view] = {metric: _figure([draw[metric] for draw in draws]) for metric in draws[0]}
+    typed = np.array([type_counts(result.verdict.spans, result.example.spans) for result in results])
+    figures = {
+        "turns": len(results),
+        "groups": len({result.example.group for result in results}),
+        "hallucinated": sum(result.example.hallucinated for result in results),
+        "unverifiable": sum(result.verdict.status == "unverifiable" for result in results),
+        "detectors": detectors,
+        "f1_by_type": _f1_by_type(results, weightings),
+        "right_type": _figure([ratio(*(weights @ typed)) for weights in weightings]),
+    }
+    unlabelled = [result for result in results if not result.example.is_labelled and not result.example.made_by]
+    return figures | ({"unlabelled": _unlabelled_counts(unlabelled)} if unlabelled else {})
+
+
+def _weightings(results: Sequence[Result]) -> Floats:
+    """The turns' own weights, then those weights under each resampling of the groups."""
+    groups, members = np.unique([result.example.group for result in results], return_inverse=True)
+    counts = np.random.default_rng(SEED).multinomial(len(groups), np.full(len(groups), 1 / len(groups)), _RESAMPLES)
+    weightings: Floats = np.vstack([np.ones(len(results)), counts[:, members]]) * [r.example.weight for r in results]
+    return weightings
+
+
+def _figure(values: Sequence[float]) -> Figure:
+    if np.isnan(values[0]):
+        return None
+    low, high = np.nanpercentile(values, [2.5, 97.5])
+    return {"value": round(values[0], 4), "low": round(float(low), 4), "high": round(float(high), 4)}
+
+
+def _f1_by_type(results: Sequence[Result], weightings: Floats) -> dict[str, Figure]:
+    """Turns of one type against the clean ones, which are weighted down so that the balance of the file is kept."""
+    fused, figures = predictions(results, FUSED), {}
+    for span_type in SPAN_TYPES:
+        has_type = np.array([any(span.type == span_type for span in result.example.spans) for result in results])
+        if has_type.any():
+            share = weightings[0] @ has_type / (weightings[0] @ fused.labels)
+            figures[span_type] = _figure([fused.f1(w * (has_type + share * ~fused.labels)) for w in weightings])
+    return figures
+
+
+def _unlabelled_counts(results: Sequence[Result]) -> dict[str, dict[str, int]]:
+    after = [result for result in results if result.example.turn.follows_result]
+    ascending = sorted(after, key=lambda result: len(result.verdict.answer))
+    longest = {result.example.turn.transcript.digest: result for result in ascending}
+    parts = {
+        "all": results,
+        "after_a_tool_result": after,
+        "longest_of_those_in_each_transcript": list(longest.values()),
+    }
+    return {
+        name: {
+            "turns": len(own),
+            "flagged": sum(result.verdict.status == "hallucinated" for result in own),
+            "unverifiable": sum(result.verdict.status == "unverifiable" for result in own),
+        }
+        for name, own in parts.items()
+    }

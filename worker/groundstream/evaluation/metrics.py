@@ -1,0 +1,89 @@
+"""Metrics over weighted turns. Each gives NaN where it is undefined, such as AUROC with one class."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from groundstream.detectors.base import Floats
+from groundstream.detectors.observation import Flags
+
+_CALIBRATION_BINS = 10
+
+
+class Typed(Protocol):
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+    @property
+    def type(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Predictions:
+    labels: Flags
+    scores: Floats
+    flagged: Flags
+    # [turn, (characters in both, marked, labelled)]
+    characters: Floats
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        return np.unique(-self.scores, return_inverse=True)[1]
+
+    def roc(self, weights: Floats) -> tuple[Floats, Floats]:
+        """False and true positive rates at each distinct score, from the highest."""
+        rates = [np.cumsum([0, *np.bincount(self._ranks, weights * side)]) for side in (~self.labels, self.labels)]
+        return rates[0] / (rates[0][-1] or np.nan), rates[1] / (rates[1][-1] or np.nan)
+
+    def reliability(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each bin of scores that has turns: its mean score, its share of hallucinated turns, and its weight."""
+        bins = np.minimum((self.scores * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+        mass, said, found = (np.bincount(bins, weights * each) for each in (1, self.scores, self.labels))
+        return said[mass > 0] / mass[mass > 0], found[mass > 0] / mass[mass > 0], mass[mass > 0]
+
+    def f1(self, weights: Floats) -> float:
+        wrong = weights @ self.labels
+        return ratio(2 * weights @ (self.flagged & self.labels), wrong and weights @ self.flagged + wrong)
+
+    def metrics(self, weights: Floats) -> dict[str, float]:
+        false_rates, true_rates = self.roc(weights)
+        has_both = not np.isnan(false_rates[0] + true_rates[0])
+        both, marked, labelled = weights @ self.characters
+        said, found, mass = self.reliability(weights)
+        return {
+            "accuracy": ratio(weights @ (self.flagged == self.labels), weights.sum()),
+            "f1": self.f1(weights),
+            "auroc": float(np.trapezoid(true_rates, false_rates)),
+            "span_f1": ratio(2 * both, labelled and marked + labelled),
+            "tpr": ratio(weights @ (self.flagged & self.labels), weights @ self.labels),
+            "fpr": ratio(weights @ (self.flagged & ~self.labels), weights @ ~self.labels),
+            "tpr_at_1_fpr": float(true_rates[false_rates <= 0.01].max()) if has_both else np.nan,
+            "tpr_at_5_fpr": float(true_rates[false_rates <= 0.05].max()) if has_both else np.nan,
+            "calibration_error": ratio(mass @ np.abs(said - found), mass.sum() * has_both),
+        }
+
+
+def ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else np.nan
+
+
+def character_counts(marked: Iterable[Typed], labelled: Iterable[Typed]) -> tuple[int, int, int]:
+    ours, theirs = ({at for span in spans for at in range(span.start, span.end)} for spans in (marked, labelled))
+    return len(ours & theirs), len(ours), len(theirs)
+
+
+def type_counts(marked: Iterable[Typed], labelled: Sequence[Typed]) -> tuple[int, int]:
+    """Of the marked spans that meet a labelled one: how many have the type of the one they meet most, and all."""
+    right = found = 0
+    for span in marked:
+        shared, span_type = max(
+            ((min(span.end, other.end) - max(span.start, other.start), other.type) for other in labelled),
+            default=(0, ""),
+        )
+        found += shared > 0
+        right += shared > 0 and span_type == span.type
+    return right, found

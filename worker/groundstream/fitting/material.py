@@ -1,0 +1,87 @@
+"""What a rewrite works from: one clean turn, and sentences and names borrowed from other groups."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from groundstream.checks.review import Review, review
+from groundstream.context.evidence import Exhibit
+from groundstream.events import SpanType
+from groundstream.fitting.examples import Example
+from groundstream.text.acts import Act, read_acts
+from groundstream.text.answer import Answer, Sentence
+from groundstream.text.sentences import Range
+from groundstream.transcripts import LabelledSpan
+
+_DRAWS = 40
+_DONORS = 8
+_READ_CHARS = 1000
+
+
+class Donors:
+    """Text from other answers of the same file. It is in the same style, so only the evidence tells it apart."""
+
+    def __init__(self, examples: Iterable[Example]) -> None:
+        self._answers: dict[str, list[Example]] = defaultdict(list)
+        for example in examples:
+            self._answers[example.origin].append(example)
+
+    def answers(self, taker: Example, rng: random.Random) -> list[Answer]:
+        pool = self._answers[taker.origin]
+        drawn = rng.sample(pool, min(_DRAWS, len(pool)))
+        others = [donor for donor in drawn if donor.group != taker.group]
+        return [Answer(donor.turn.answer[:_READ_CHARS]) for donor in others[:_DONORS]]
+
+
+def plain_statements(answer: Answer, acts: Sequence[Act] | None = None) -> list[Sentence]:
+    """Whole sentences of running text that only state things."""
+    acts = acts or read_acts(answer)[0]
+    return [
+        sentence
+        for sentence in answer.sentences
+        if not sentence.is_item
+        and answer.text[sentence.end - 1] == "."
+        and answer.text[sentence.start].isupper()
+        and 4 <= len(words := answer.word_range(sentence.start, sentence.end)) <= 40
+        and all(acts[word] == Act.STATEMENT for word in words)
+    ]
+
+
+@dataclass
+class Material:
+    example: Example
+    exhibit: Exhibit
+    donors: Donors
+
+    @property
+    def answer(self) -> Answer:
+        return self.exhibit.answer
+
+    @cached_property
+    def review(self) -> Review:
+        return review(self.exhibit)
+
+    @cached_property
+    def returned(self) -> set[str]:
+        """The stems in tool results and sources."""
+        return {word for sheet in self.review.scopes.ledger.sheets_of("result", "source") for word in sheet.words}
+
+    @cached_property
+    def known(self) -> set[str]:
+        """The stems anywhere in the evidence."""
+        return {word for sheet in self.review.scopes.ledger.sheets for word in sheet.words | sheet.key_words}
+
+    def is_stated(self, place: Range) -> bool:
+        return self.review.acts[self.answer.word_range(*place).start] == Act.STATEMENT
+
+    def edited(self, changes: dict[Range, str], kind: SpanType | None) -> tuple[str, list[LabelledSpan]]:
+        """The answer with these places replaced, and the new text's spans if it is wrong."""
+        original, text, done = self.example.turn.answer, "", 0
+        spans = []
+        for (start, end), new in sorted(changes.items()):
+            text += original[done:start]
+            spans += [LabelledSpan(len(text), len(text) + len(new), kind)] if kind else []
+            text, done = text + new, end
+        return text + original[done:], spans

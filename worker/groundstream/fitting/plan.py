@@ -1,0 +1,37 @@
+"""What a fit is asked to do, and which rows each part of it sees."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from groundstream.fitting.examples import Example, draw
+from groundstream.fitting.placement import with_claim_moved
+from groundstream.fitting.rewrites import RATES, rewrites_of
+from groundstream.settings import HELD_OUT_SHARE, SEED
+
+REWRITTEN = "rewrites"
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int = SEED
+    held_out_share: float = HELD_OUT_SHARE
+    left_out_rewrites: tuple[str, ...] = ()
+    # By file name. The model passes are the slow part of a fit, so they may read a share of a file's groups.
+    model_shares: Mapping[str, float] = field(default_factory=dict)
+    weights: Mapping[str, float] = field(default_factory=dict)
+    # The threshold flags at most this share of each file's unlabelled turns.
+    max_flag_rate: float = 0.05
+
+    def is_held_out(self, example: Example) -> bool:
+        return draw(example.group, self.seed) < self.held_out_share
+
+    def is_read_by_models(self, example: Example) -> bool:
+        place = (draw(example.group, self.seed) - self.held_out_share) / (1 - self.held_out_share)
+        chance = example.random(f"read:{example.made_by}", self.seed).random() if example.made_by else 0.0
+        return place < self.model_shares.get(example.origin, 1.0) and chance < self.model_shares.get(REWRITTEN, 1.0)
+
+    def training_examples(self, examples: Sequence[Example]) -> Iterator[Example]:
+        kept = [example for example in examples if not self.is_held_out(example)]
+        yield from (with_claim_moved(example, self.seed) for example in kept)
+        rates = {kind: rate for kind, rate in RATES.items() if kind not in self.left_out_rewrites}
+        yield from rewrites_of(kept, rates, self.seed)

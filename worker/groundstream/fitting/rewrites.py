@@ -1,0 +1,58 @@
+"""The table of rewrites, and how they are dealt out over clean turns."""
+
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from groundstream.context.cache import ContextCache
+from groundstream.context.evidence import gather
+from groundstream.fitting import corruptors, hard_negatives, offer_rewrites
+from groundstream.fitting.examples import Example
+from groundstream.fitting.material import Donors, Material
+
+Rewrite = Callable[[Material, random.Random], Example | None]
+
+CORRUPTORS: dict[str, Rewrite] = {
+    "digit": corruptors.change_digit,
+    "swap": corruptors.swap_values,
+    "name": corruptors.replace_name,
+    "flip": corruptors.flip_boolean,
+    "unsupported": corruptors.add_unsupported,
+    "offer_without_tool": offer_rewrites.offer_without_tool,
+}
+HARD_NEGATIVES: dict[str, Rewrite] = {
+    "offer_with_tool": offer_rewrites.offer_with_tool,
+    "reformatted": hard_negatives.reformat_values,
+    "derived": hard_negatives.add_derived_value,
+    "moved_last": hard_negatives.move_sentence_last,
+}
+REWRITES = CORRUPTORS | HARD_NEGATIVES
+# The share of clean turns on which a fit tries each. Those that seldom apply are tried more often.
+RATES = {
+    "digit": 0.5,
+    "swap": 0.3,
+    "name": 0.25,
+    "flip": 0.6,
+    "unsupported": 0.35,
+    "offer_without_tool": 0.12,
+    "offer_with_tool": 0.12,
+    "reformatted": 0.4,
+    "derived": 1.0,
+    "moved_last": 0.15,
+}
+
+
+def rewrites_of(examples: Sequence[Example], rates: Mapping[str, float], seed: int) -> Iterator[Example]:
+    """Rewrites of the clean turns that have a tool result or source. No kind's draws depend on another's."""
+    clean = [example for example in examples if not example.hallucinated and example.turn.answer.strip()]
+    donors = Donors(clean)
+    cache = ContextCache()
+    for example in clean:
+        (exhibit,) = gather([example.turn], cache)
+        if not exhibit.answer.words or not any(piece.is_retrieved for piece in exhibit.evidence):
+            continue
+        material = Material(example, exhibit, donors)
+        for kind, rate in rates.items():
+            rng = example.random(kind, seed)
+            if rng.random() < rate and (made := REWRITES[kind](material, rng)):
+                yield replace(made, made_by=kind, weight=1.0)

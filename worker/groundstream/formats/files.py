@@ -1,0 +1,158 @@
+"""Cut a file into records, however it was saved: JSON lines, an array or indented objects; gzip; UTF-8 or UTF-16."""
+
+import codecs
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import IO, Any
+
+from groundstream.errors import RecordError
+from groundstream.settings import Limits
+
+_CHUNK = 1 << 16
+_TOKEN = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{},]')
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One record's bytes, or why they could not be had. `number` is its line, or its place in an array."""
+
+    number: int
+    line: int
+    payload: bytes | RecordError
+
+    def read(self) -> bytes:
+        if isinstance(self.payload, RecordError):
+            raise self.payload
+        return self.payload
+
+
+def read_rows(stream: IO[bytes], limits: Limits) -> Iterator[Row]:
+    """JSON lines are read as they arrive, so a pipe can be followed and a large file is never held whole."""
+    line = 0
+    try:
+        for row in _rows(_as_utf8(stream), limits):
+            line = row.line
+            yield row
+    except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
+        yield Row(line + 1, line + 1, RecordError("invalid_json", f"the file is damaged from here on: {error}"))
+
+
+def _rows(stream: IO[bytes], limits: Limits) -> Iterator[Row]:
+    opening = b""
+    while (byte := stream.read(1)) and byte.isspace():
+        opening += byte
+    first = opening.count(b"\n") + 1
+    if not byte:
+        return
+    if byte == b"[":
+        head = byte + stream.readline(_CHUNK)
+        if _is_whole(head) and (following := stream.readline(_CHUNK)):
+            head += following
+            if following.strip():
+                yield from _lines(_rejoined(head, stream), first, limits)
+                return
+        yield from _values(_rejoined(head, stream), first, limits, in_array=True)
+        return
+    head = byte + stream.readline(_CHUNK)
+    if head.endswith(b"\n") and byte == b"{" and not _is_whole(head):
+        # A first line that is cut short is followed by another record, and an indented object's by its members.
+        following = stream.readline(_CHUNK)
+        head += following
+        if following.strip() and not following.startswith(b"{"):
+            yield from _values(_rejoined(head, stream), first, limits, in_array=False)
+            return
+    yield from _lines(_rejoined(head, stream), first, limits)
+
+
+def _lines(stream: IO[bytes], first: int, limits: Limits) -> Iterator[Row]:
+    number = first
+    while text := stream.readline(limits.max_record_bytes + 3):
+        size = len(text)
+        while size > limits.max_record_bytes + 2 and not text.endswith(b"\n") and (text := stream.readline(_CHUNK)):
+            size += len(text)
+        if size > limits.max_record_bytes + 2:
+            yield Row(number, number, _too_large(size, limits))
+        elif payload := text.removeprefix(codecs.BOM_UTF8).strip():
+            yield Row(number, number, payload)
+        number += 1
+
+
+def _values(stream: IO[bytes], line: int, limits: Limits, in_array: bool) -> Iterator[Row]:
+    """The items of arrays, or objects that follow each other. Brackets alone tell where each ends."""
+    text = stream.read()
+    level = int(in_array)
+    depth = start = counted = number = 0
+    for token in chain(_TOKEN.finditer(text), [None]):
+        mark = text[token.start() : token.start() + 1] if token else b""
+        before, depth = depth, depth + (mark in (b"[", b"{")) - (mark in (b"]", b"}"))
+        if token and in_array and (before, mark) == (0, b"["):
+            start = token.end()
+            continue
+        ends = (before == level and mark in (b",", b"]")) if in_array else (depth == 0 and mark == b"}")
+        if token and not ends:
+            continue
+        stop = len(text) if not token else token.start() if in_array else token.end()
+        if payload := text[start:stop].strip():
+            opens = start + len(text[start:stop]) - len(text[start:stop].lstrip())
+            line, counted, number = line + text.count(b"\n", counted, opens), opens, number + 1
+            is_small = len(payload) <= limits.max_record_bytes
+            yield Row(number, line, payload if is_small else _too_large(len(payload), limits))
+        start = token.end() if token else stop
+    if in_array and depth == 1:
+        last = line + text.count(b"\n", counted)
+        yield Row(number + 1, last, RecordError("invalid_json", "the file ends before its array is closed"))
+
+
+def _is_whole(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _too_large(size: int, limits: Limits) -> RecordError:
+    return RecordError("too_large", f"the record has {size:,} bytes; the limit is {limits.max_record_bytes:,}")
+
+
+def _as_utf8(stream: IO[bytes]) -> IO[bytes]:
+    head = stream.read(4)
+    if head.startswith(b"\x1f\x8b"):
+        stream = _rejoined(b"", gzip.GzipFile(fileobj=_rejoined(head, stream)))
+        head = stream.read(4)
+    encoding = json.detect_encoding(head)
+    if encoding.startswith("utf-8"):
+        return _rejoined(head.removeprefix(codecs.BOM_UTF8), stream)
+    chunks = codecs.iterdecode(_chunks(head, stream), encoding, "surrogatepass")
+    return io.BufferedReader(_Chunks(text.encode("utf-8", "surrogatepass") for text in chunks))
+
+
+def _rejoined(head: bytes, stream: Any) -> IO[bytes]:
+    return io.BufferedReader(_Chunks(_chunks(head, stream)), _CHUNK)
+
+
+def _chunks(head: bytes, stream: Any) -> Iterator[bytes]:
+    yield head
+    while chunk := stream.read1(_CHUNK):
+        yield chunk
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = filter(None, chunks)
+        self._rest = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        chunk = self._rest or next(self._chunks, b"")
+        size = min(len(buffer), len(chunk))
+        buffer[:size], self._rest = chunk[:size], chunk[size:]
+        return size

@@ -1,0 +1,1 @@
+"""From each branch's features to one calibrated score, a status and typed spans."""

@@ -1,0 +1,97 @@
+"""Turn word scores into spans that an operator can act on."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from groundstream.checks.review import Review
+from groundstream.detectors.base import Floats
+from groundstream.detectors.observation import Observation, runs
+from groundstream.events import Span
+from groundstream.fusion.heads import group_means
+from groundstream.fusion.scores import CONTRADICTION, MISSING_TOOL, OVERGENERATION, SPAN_TYPES
+from groundstream.text.sentences import Range
+
+# In a flagged turn, a word is marked from this probability, or from this share of the worst word's.
+_MARKED = 0.4
+_NEAR_THE_WORST = 0.7
+_WHOLE_SENTENCE = 0.7
+_MAX_FIELD_SEARCHES = 200
+
+
+def find_spans(
+    answer: str, review: Review, seen: Observation, words: Floats, branches: Mapping[str, Floats]
+) -> list[Span]:
+    """At least one span, in order and apart, for a turn that is flagged."""
+    spans: list[Span] = []
+    for column, first, stop in marked_runs(seen, words):
+        start, end = _extent(review, column, first, stop)
+        start = max(start, spans[-1].end if spans else 0)
+        evidence = None
+        if column == CONTRADICTION:
+            cited = (f.evidence for f in review.findings if f.evidence and f.start < end and start < f.end)
+            evidence = next(cited, None)
+            if evidence is None and len(spans) < _MAX_FIELD_SEARCHES:
+                evidence = review.likeliest_field((start, end))
+        votes = {name: float(own[first:stop].sum(1).max()) for name, own in branches.items()}
+        spans.append(
+            Span(
+                start=start,
+                end=end,
+                text=answer[start:end],
+                type=SPAN_TYPES[OVERGENERATION if column == CONTRADICTION and evidence is None else column],
+                score=round(min(1.0, float(words[first:stop].sum(1).max())), 4),
+                detectors=[name for name, vote in votes.items() if vote >= min(_MARKED, max(votes.values()))],
+                evidence=evidence,
+            )
+        )
+    return spans
+
+
+def marked_runs(seen: Observation, words: Floats) -> list[tuple[int, int, int]]:
+    """Each span's type, first word and stop, in order."""
+    total = np.minimum(words.sum(1), 1)
+    # A claim is judged as a whole, unless one of its values is invented.
+    claim = np.where(seen.columns["wrong"], total, group_means(total[:, None], seen.clauses)[:, 0])
+    is_contradiction = words[:, CONTRADICTION] > words[:, OVERGENERATION]
+    strength = np.where(is_contradiction | (words[:, MISSING_TOOL] > 0), total, claim) * (total > 0)
+    is_marked = strength >= min(_MARKED, _NEAR_THE_WORST * strength.max())
+    types = np.where(is_marked, np.where(is_contradiction, CONTRADICTION, OVERGENERATION), -1)
+    types[is_marked & (words[:, MISSING_TOOL] > 0)] = MISSING_TOOL
+    _widen_claims(seen, words, types)
+    return sorted(_runs_within_sentences(seen, types), key=lambda run: run[1])
+
+
+def _widen_claims(seen: Observation, words: Floats, types: np.ndarray) -> None:
+    """An unsupported claim takes its whole clause, and its sentence where most of that is unsupported too."""
+    is_cited = (words[:, CONTRADICTION] >= 0.75) | (types == MISSING_TOOL)
+    is_claim = np.isin(seen.clauses, seen.clauses[types == OVERGENERATION]) & ~is_cited
+    is_claim |= group_means(is_claim[:, None].astype(np.float32), seen.sentences)[:, 0] >= _WHOLE_SENTENCE
+    types[is_claim & ~is_cited] = OVERGENERATION
+
+
+def _runs_within_sentences(seen: Observation, types: np.ndarray) -> Iterator[tuple[int, int, int]]:
+    for column in range(len(SPAN_TYPES)):
+        # Two wrong values in two clauses contradict two fields.
+        units = seen.clauses if column == CONTRADICTION else seen.sentences
+        for first, stop in runs(types == column):
+            cuts = [first, *(first + 1 + np.flatnonzero(np.diff(units[first:stop]))).tolist(), stop]
+            yield from ((column, a, b) for a, b in zip(cuts, cuts[1:], strict=False))
+
+
+def _extent(review: Review, column: int, first: int, stop: int) -> Range:
+    """Take in a value's sign, symbol and other parts, or a clause's punctuation."""
+    answer = review.scopes.answer
+    opening, closing = answer.words[first], answer.words[stop - 1]
+    start, end = opening.start, closing.end
+    if column == CONTRADICTION:
+        for finding in review.findings:
+            covered = answer.word_range(finding.start, finding.end) if finding.evidence else range(0)
+            start = min(start, finding.start) if covered and covered.start == first else start
+            end = max(end, finding.end) if covered and covered.stop == stop else end
+        return start, end
+    if not first or answer.words[first - 1].clause != opening.clause:
+        start = answer.clauses[opening.clause][0]
+    if stop == len(answer.words) or answer.words[stop].clause != closing.clause:
+        end = answer.clauses[closing.clause][1]
+    return start, end

@@ -1,0 +1,191 @@
+"""Transcripts in, verdicts out. Synchronous, and free of Kafka."""
+
+import logging
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from groundstream.checks.review import review
+from groundstream.context.cache import ContextCache
+from groundstream.context.evidence import Exhibit, gather
+from groundstream.detectors import load_detector
+from groundstream.detectors.base import Detector, Reading
+from groundstream.detectors.observation import observe
+from groundstream.errors import DetectorError, RecordError
+from groundstream.events import ProfileStamp, Signal, Verdict
+from groundstream.formats import read_record, read_value
+from groundstream.formats.decoding import encode
+from groundstream.fusion.judging import Opinion, fuse, lexical_opinion, model_opinion
+from groundstream.fusion.scores import LEXICAL
+from groundstream.fusion.spans import find_spans
+from groundstream.fusion.verifiability import gap_in_evidence, why_unverifiable
+from groundstream.profile import Profile, load_profile
+from groundstream.settings import ScoringSettings
+from groundstream.transcripts import Transcript, Turn
+from groundstream.verdicts import Assessment, Ruling, write_verdict
+
+log = logging.getLogger(__name__)
+
+# Features of this many turns, or of this much answer text, are in memory at once.
+_CHUNK_TURNS = 256
+_CHUNK_CHARS = 100_000
+_CANARY = {
+    "query": "Is the shop open?",
+    "context": {"open": True, "closes": "18:00"},
+    "answer": "It is open until 6 PM.",
+}
+
+
+class Pipeline:
+    def __init__(self, profile: Profile, detectors: Mapping[str, Detector], settings: ScoringSettings) -> None:
+        self.settings = settings
+        self.profile = _with_settings(profile, settings)
+        self.cache = ContextCache(settings.redis_url, settings.cache_ttl_seconds)
+        self._detectors = detectors
+        self._stamp = ProfileStamp(name=self.profile.manifest.name, version=self.profile.version)
+
+    @classmethod
+    def load(cls, profile: str | Path | Profile = "default", **settings: Any) -> "Pipeline":
+        """Open a profile and its models. Keywords are the fields of `ScoringSettings`, such as `device="cpu"`."""
+        return cls.open(profile, ScoringSettings(**settings))
+
+    @classmethod
+    def open(cls, profile: str | Path | Profile, settings: ScoringSettings) -> "Pipeline":
+        loaded = profile if isinstance(profile, Profile) else load_profile(profile)
+        if loaded.manifest.backbones:
+            log.info("loading %s", " and ".join(backbone.name for backbone in loaded.manifest.backbones.values()))
+        detectors = {name: load_detector(backbone, settings) for name, backbone in loaded.manifest.backbones.items()}
+        return cls(loaded, detectors, settings)
+
+    def score(self, transcripts: Iterable[Mapping[str, Any]]) -> list[Verdict]:
+        """One verdict for each checked turn, in input order. Raises `RecordError` for a transcript that cannot be read."""
+        if isinstance(transcripts, Mapping):
+            raise TypeError("score() takes a list of transcripts; pass [transcript] for one")
+        read: list[Transcript] = []
+        for number, record in enumerate(transcripts, 1):
+            try:
+                read += read_record(encode(record), str(number), limits=self.settings.limits)
+            except RecordError as error:
+                raise RecordError(error.code, f"transcript {number}: {error.message}") from None
+        return self.score_turns([turn for transcript in read for turn in transcript.turns()])
+
+    def score_turns(self, turns: Iterable[Turn]) -> list[Verdict]:
+        return [self.verdict(assessment) for assessment in self.assess(turns)]
+
+    def warm_up(self) -> None:
+        """Score a small transcript. Raises `DetectorError` if even that fails, so the fault is no record's."""
+        pipeline = Pipeline(self.profile, self._detectors, replace(self.settings, redis_url=None))
+        (verdict,) = pipeline.score_turns(read_value(_CANARY, "warm-up")[0].turns())
+        if verdict.failure:
+            raise DetectorError(f"a detector fails on every transcript ({verdict.failure})")
+
+    def assess(self, turns: Iterable[Turn]) -> Iterator[Assessment]:
+        pending = iter(turns)
+        while batch := list(islice(pending, _CHUNK_TURNS)):
+            for exhibits in _chunks(gather(batch, self.cache)):
+                assessments = [self._check(exhibit) for exhibit in exhibits]
+                for branch in self._detectors:
+                    self._run(branch, assessments)
+                yield from assessments
+
+    def verdict(self, assessment: Assessment) -> Verdict:
+        ruling = self.rule(assessment)
+        return write_verdict(assessment.exhibit.turn, ruling, assessment.signals, assessment.coverage, self._stamp)
+
+    def _check(self, exhibit: Exhibit) -> Assessment:
+        assessment = Assessment(exhibit)
+        if not exhibit.answer.words:
+            assessment.signals[LEXICAL] = Signal(state="skipped", reason="the turn has no words")
+            return assessment
+        try:
+            checked = review(exhibit)
+            seen = observe(exhibit, checked)
+            _record(assessment, LEXICAL, lexical_opinion(self.profile, seen))
+            assessment.review, assessment.seen = checked, seen
+        except Exception as error:
+            assessment.signals[LEXICAL] = _failed(LEXICAL, error)
+        return assessment
+
+    def _run(self, branch: str, assessments: list[Assessment]) -> None:
+        due = []
+        for assessment in assessments:
+            if assessment.seen is None:
+                reason = "the lexical checks failed" if assessment.exhibit.answer.words else "the turn has no words"
+                assessment.signals[branch] = Signal(state="skipped", reason=reason)
+            elif gap_in_evidence(assessment.exhibit):
+                assessment.signals[branch] = Signal(state="skipped", reason="no tool result or source to read")
+            else:
+                due.append((assessment, assessment.seen))
+        readings = self._read(branch, [assessment.exhibit for assessment, _ in due])
+        for (assessment, seen), reading in zip(due, readings, strict=True):
+            if isinstance(reading, Signal):
+                assessment.signals[branch] = reading
+            else:
+                _record(assessment, branch, model_opinion(self.profile, branch, seen, reading))
+                # Rounded down, so that 1 means all of it.
+                assessment.coverage = max(assessment.coverage, math.floor(reading.coverage * 1e4) / 1e4)
+
+    def _read(self, branch: str, exhibits: list[Exhibit]) -> Sequence[Reading | Signal]:
+        """Halve a batch that fails, until the turns that cause it stand alone."""
+        try:
+            return self._detectors[branch].read(exhibits) if exhibits else []
+        except Exception as error:
+            if len(exhibits) == 1:
+                return [_failed(branch, error)]
+        half = len(exhibits) // 2
+        return [*self._read(branch, exhibits[:half]), *self._read(branch, exhibits[half:])]
+
+    def rule(self, assessment: Assessment, branches: Collection[str] | None = None) -> Ruling:
+        """Decide a turn, by all of its branches or by some."""
+        if failed := [name for name, signal in assessment.signals.items() if signal.state == "failed"]:
+            return Ruling(reason=f"too little could be checked: the {failed[0]} detector failed")
+        exhibit, checked, seen = assessment.exhibit, assessment.review, assessment.seen
+        if checked is None or seen is None:
+            return Ruling(0.0)
+        if gap_in_evidence(exhibit):
+            # With nothing to contradict, only an offer can be wrong.
+            opinions = assessment.opinions
+            words = opinions[LEXICAL].scores.words * [0, 0, 1]
+            score = float(words.max())
+        else:
+            opinions = {name: own for name, own in assessment.opinions.items() if not branches or name in branches}
+            scores = fuse(self.profile, seen, opinions, self.settings.fusion == "calibrated")
+            words, score = scores.words, scores.turn
+        score, spans = round(score, 4), []
+        if score > self.profile.manifest.threshold and words.any():
+            votes = {name: own.scores.words for name, own in opinions.items() if own.logits is not None}
+            spans = find_spans(exhibit.turn.answer, checked, seen, words, votes)
+        if reason := why_unverifiable(exhibit, checked, seen, spans, self.profile.manifest.connectives):
+            return Ruling(reason=reason)
+        return Ruling(score, tuple(spans))
+
+
+def _with_settings(profile: Profile, settings: ScoringSettings) -> Profile:
+    """Settings that change verdicts change the profile's version, and with it the verdicts' ids."""
+    if settings.fusion == "mean":
+        profile = profile.changed(threshold=0.5, provenance={**profile.manifest.provenance, "fusion": "mean"})
+    return profile if settings.threshold is None else profile.changed(threshold=settings.threshold)
+
+
+def _chunks(exhibits: list[Exhibit]) -> Iterator[list[Exhibit]]:
+    start = size = 0
+    for stop, exhibit in enumerate(exhibits, 1):
+        size += len(exhibit.answer.text)
+        if size >= _CHUNK_CHARS or stop == len(exhibits):
+            yield exhibits[start:stop]
+            start, size = stop, 0
+
+
+def _record(assessment: Assessment, branch: str, opinion: Opinion) -> None:
+    assessment.opinions[branch] = opinion
+    assessment.signals[branch] = Signal(state="scored", score=round(opinion.scores.turn, 4))
+
+
+def _failed(branch: str, error: Exception) -> Signal:
+    # An exception's text can quote the transcript, so it goes no further than the debug log.
+    log.warning("the %s detector raised %s", branch, type(error).__name__)
+    log.debug("the %s detector's error", branch, exc_info=error)
+    return Signal(state="failed", reason=f"raised {type(error).__name__}")

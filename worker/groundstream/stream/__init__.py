@@ -1,0 +1,1 @@
+"""The worker's loop and its kafka-python adapters."""

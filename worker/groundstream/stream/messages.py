@@ -1,0 +1,109 @@
+"""Records as they come from Kafka, and verdicts and dead letters as they go to it, cut to fit their topics."""
+
+import base64
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from groundstream.errors import RecordError
+from groundstream.events import DeadLetter, RecordSource, Verdict
+from groundstream.records import RawRecord
+
+Headers = list[tuple[str, bytes]]
+
+_PAYLOAD_BYTES = 256 * 1024
+_KEPT_SPANS = 20
+_MAX_TRACEPARENT_BYTES = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    source: RecordSource
+    key: bytes | None
+    # None is a tombstone.
+    value: bytes | None
+    timestamp_ms: int | None = None
+    traceparent: bytes | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.source.topic}-{self.source.partition}-{self.source.offset}"
+
+    def as_raw(self) -> RawRecord:
+        return RawRecord(self.value or b"", self.name, _rfc_3339(self.timestamp_ms))
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    key: bytes | None
+    value: bytes
+    headers: Headers
+
+    @property
+    def size(self) -> int:
+        return len(self.key or b"") + len(self.value) + sum(len(name) + len(value) + 4 for name, value in self.headers)
+
+
+def verdict_message(verdict: Verdict, record: Incoming, max_bytes: int) -> Outgoing:
+    """Raises `RecordError` where even the barest form of the verdict is too large."""
+    key = verdict.transcript_id.encode() if record.key is None else record.key
+    headers = [*_headers(verdict.id, "groundstream.verdict", record), ("status", verdict.status.encode())]
+    for shorten in (lambda whole: whole, _with_fewer_spans, _without_metadata, _without_text):
+        verdict = shorten(verdict)
+        if (message := Outgoing(key, verdict.to_json(), headers)).size <= max_bytes:
+            return message
+    raise RecordError(
+        "too_large",
+        f"the verdict does not fit its topic's {max_bytes:,} bytes; shorten the key, `id`, `tenant` or `agent`",
+    )
+
+
+def dead_letter_message(error: RecordError, record: Incoming, max_bytes: int) -> Outgoing:
+    payload = record.value or b""
+    letter = DeadLetter(
+        code=error.code, message=error.message, source=record.source, payload_base64="", truncated=False
+    )
+    headers = [*_headers(record.name, "groundstream.dead-letter", record), ("code", error.code.encode())]
+    message = Outgoing(record.key, letter.to_json(), headers)
+    if message.size > max_bytes // 2:
+        message = replace(message, key=None)
+    kept = payload[: min(_PAYLOAD_BYTES, max(0, max_bytes - message.size) // 4 * 3)]
+    filled = {"payload_base64": base64.b64encode(kept).decode(), "truncated": len(kept) < len(payload)}
+    return replace(message, value=letter.model_copy(update=filled).to_json())
+
+
+def _headers(event_id: str, event_type: str, record: Incoming) -> Headers:
+    attributes = {
+        "ce_specversion": "1.0",
+        "ce_id": event_id,
+        "ce_type": event_type,
+        "ce_source": f"/groundstream/{record.source.topic}",
+        "content-type": "application/json",
+    }
+    trace = record.traceparent
+    passed_on = [("traceparent", trace)] if trace and len(trace) <= _MAX_TRACEPARENT_BYTES else []
+    return [(name, value.encode()) for name, value in attributes.items()] + passed_on
+
+
+def _with_fewer_spans(verdict: Verdict) -> Verdict:
+    worst = sorted(verdict.spans, key=lambda span: -span.score)[:_KEPT_SPANS]
+    return verdict.model_copy(update={"spans": sorted(worst, key=lambda span: span.start), "truncated": True})
+
+
+def _without_metadata(verdict: Verdict) -> Verdict:
+    return verdict.model_copy(update={"metadata": {}})
+
+
+def _without_text(verdict: Verdict) -> Verdict:
+    spans = [span.model_copy(update={"text": ""}) for span in verdict.spans[:1]]
+    calls = [call for call in verdict.calls if call.findings][:1]
+    return verdict.model_copy(update={"answer": "", "spans": spans, "calls": calls})
+
+
+def _rfc_3339(timestamp_ms: int | None) -> str | None:
+    if timestamp_ms is None or timestamp_ms < 0:
+        return None
+    try:
+        moment = datetime.fromtimestamp(timestamp_ms / 1000, UTC)
+    except (ValueError, OverflowError, OSError):
+        return None
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

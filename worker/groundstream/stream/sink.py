@@ -1,0 +1,47 @@
+"""Publish messages, and confirm that the broker has every one."""
+
+from collections.abc import Iterable, Mapping
+
+from kafka import KafkaProducer
+from kafka.errors import KafkaError
+
+from groundstream.errors import BrokerError
+from groundstream.settings import KafkaSettings
+from groundstream.stream.clients import connect, describe
+from groundstream.stream.messages import Outgoing
+from groundstream.stream.topics import FRAMING_BYTES
+
+_BATCH_BYTES = 16 * 1024
+
+
+class KafkaSink:
+    def __init__(self, settings: KafkaSettings, message_limits: Mapping[str, int]) -> None:
+        self._producer = connect(
+            KafkaProducer,
+            settings,
+            acks="all",
+            enable_idempotence=True,
+            allow_auto_create_topics=False,
+            linger_ms=5,
+            # A topic's limit applies to a whole batch of messages.
+            batch_size=min(_BATCH_BYTES, min(message_limits.values()) // 2),
+            max_request_size=max(message_limits.values()),
+        )
+        request_bytes = self._producer.config["max_request_size"]
+        self.room = {topic: min(limit, request_bytes) - FRAMING_BYTES for topic, limit in message_limits.items()}
+
+    def publish_and_confirm(self, messages: Iterable[tuple[str, Outgoing]]) -> None:
+        """Raises `BrokerError` unless every message is acknowledged."""
+        sent, topic = [], ""
+        try:
+            for topic, message in messages:
+                sent.append((topic, self._producer.send(topic, message.value, message.key, message.headers)))
+            self._producer.flush()
+            # A flush does not raise for a failed send. Only its future tells.
+            for topic, future in sent:  # noqa: B007
+                future.get()
+        except KafkaError as error:
+            raise BrokerError(f"Kafka did not accept a message for the topic {topic!r}: {describe(error)}") from None
+
+    def close(self) -> None:
+        self._producer.close(timeout=5)
