@@ -79,6 +79,13 @@ class ProfileStamp(Event):
     version: str
 
 
+class Trace(Event):
+    """The OpenTelemetry span that a transcript was read from."""
+
+    trace_id: str
+    span_id: str
+
+
 class Verdict(Event):
     """The result of checking one assistant turn."""
 
@@ -102,6 +109,7 @@ class Verdict(Event):
     signals: dict[str, Signal]
     coverage: Share = Field(description="The share of the evidence that the model passes read.")
     profile: ProfileStamp
+    trace: Trace | None = None
     truncated: bool = Field(default=False, description="Whether parts were left out so that it fits its topic.")
 
     @property

@@ -8,20 +8,21 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from groundstream.calls.review import review_calls
 from groundstream.checks.review import review
 from groundstream.context.cache import ContextCache
-from groundstream.context.evidence import Exhibit, gather
+from groundstream.context.evidence import Exhibit, gather, is_placeholder
 from groundstream.detectors import load_detector
-from groundstream.detectors.base import Detector, Reading
+from groundstream.detectors.base import Detector, Floats, Reading
 from groundstream.detectors.observation import observe
 from groundstream.errors import DetectorError, RecordError
 from groundstream.events import ProfileStamp, Signal, Verdict
 from groundstream.formats import read_record, read_value
 from groundstream.formats.decoding import encode
-from groundstream.fusion.judging import Opinion, fuse, lexical_opinion, model_opinion
 from groundstream.fusion.scores import LEXICAL
 from groundstream.fusion.spans import find_spans
 from groundstream.fusion.verifiability import gap_in_evidence, why_unverifiable
+from groundstream.judging import Opinion, fuse, lexical_opinion, model_opinion
 from groundstream.profile import Profile, load_profile
 from groundstream.settings import ScoringSettings
 from groundstream.transcripts import Transcript, Turn
@@ -61,7 +62,7 @@ class Pipeline:
         return cls(loaded, detectors, settings)
 
     def score(self, transcripts: Iterable[Mapping[str, Any]]) -> list[Verdict]:
-        """One verdict for each checked turn, in input order. Raises `RecordError` for a transcript that cannot be read."""
+        """One verdict for each checked turn, in input order. An unreadable transcript raises `RecordError`."""
         if isinstance(transcripts, Mapping):
             raise TypeError("score() takes a list of transcripts; pass [transcript] for one")
         read: list[Transcript] = []
@@ -92,11 +93,14 @@ class Pipeline:
                 yield from assessments
 
     def verdict(self, assessment: Assessment) -> Verdict:
-        ruling = self.rule(assessment)
-        return write_verdict(assessment.exhibit.turn, ruling, assessment.signals, assessment.coverage, self._stamp)
+        return write_verdict(assessment, self.rule(assessment), self._stamp)
 
     def _check(self, exhibit: Exhibit) -> Assessment:
-        assessment = Assessment(exhibit)
+        assessment, manifest = Assessment(exhibit), self.profile.manifest
+        try:
+            assessment.calls = review_calls(exhibit, manifest.entropy_threshold, manifest.varentropy_threshold)
+        except Exception as error:
+            assessment.signals["calls"] = _failed("calls", error)
         if not exhibit.answer.words:
             assessment.signals[LEXICAL] = Signal(state="skipped", reason="the turn has no words")
             return assessment
@@ -142,13 +146,21 @@ class Pipeline:
         """Decide a turn, by all of its branches or by some."""
         if failed := [name for name, signal in assessment.signals.items() if signal.state == "failed"]:
             return Ruling(reason=f"too little could be checked: the {failed[0]} detector failed")
+        text = self.rule_on_text(assessment, branches)
+        if not (wrong := assessment.calls.score):
+            return text
+        return Ruling(round(1 - (1 - wrong) * (1 - (text.score or 0.0)), 4), text.spans, has_wrong_call=True)
+
+    def rule_on_text(self, assessment: Assessment, branches: Collection[str] | None = None) -> Ruling:
         exhibit, checked, seen = assessment.exhibit, assessment.review, assessment.seen
+        if is_placeholder(exhibit.turn.answer):
+            return Ruling(reason="the answer is redacted")
         if checked is None or seen is None:
             return Ruling(0.0)
         if gap_in_evidence(exhibit):
             # With nothing to contradict, only an offer can be wrong.
             opinions = assessment.opinions
-            words = opinions[LEXICAL].scores.words * [0, 0, 1]
+            words: Floats = opinions[LEXICAL].scores.words * [0, 0, 1]
             score = float(words.max())
         else:
             opinions = {name: own for name, own in assessment.opinions.items() if not branches or name in branches}

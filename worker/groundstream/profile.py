@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from groundstream.detectors.base import Backbone
 from groundstream.errors import SettingsError
-from groundstream.formats import first_problem
+from groundstream.formats.envelope import first_problem
 from groundstream.fusion.heads import Adapter, Linear, Trees
 from groundstream.fusion.scores import LEXICAL
 
@@ -55,6 +55,8 @@ class Manifest(BaseModel):
     name: str
     backbones: dict[str, Backbone]
     threshold: float = Field(ge=0, le=1, description="A turn whose score is above this is flagged.")
+    entropy_threshold: float = Field(default=1.5, ge=0, description="A call token above this, in nats, is uncertain.")
+    varentropy_threshold: float = Field(default=4.0, ge=0)
     provenance: dict[str, Any]
     precisions: dict[str, float] = Field(description="How often each kind of finding was right in the fit.")
     blocks: dict[str, list[str]] = Field(description="The feature blocks that each model branch's head reads.")

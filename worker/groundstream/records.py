@@ -2,18 +2,15 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from groundstream.errors import RecordError
 from groundstream.events import Verdict
-from groundstream.formats import read_record
+from groundstream.formats import Contents, decode_record, read_contents
 from groundstream.pipeline import Pipeline
-from groundstream.transcripts import Turn
 
 log = logging.getLogger(__name__)
-
-Outcome = list[Verdict] | RecordError
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,47 +20,57 @@ class RawRecord:
     default_time: str | None = None
 
 
+@dataclass
+class Outcome:
+    """A record of several transcripts can have verdicts for some, and an error for the rest."""
+
+    verdicts: list[Verdict] = field(default_factory=list)
+    error: RecordError | None = None
+    skipped_spans: int = 0
+
+
 def score_records(pipeline: Pipeline, records: Sequence[RawRecord]) -> list[Outcome]:
     """Raises `DetectorError`, and refuses nothing, when a fault is not the records' own."""
-    read = [_read(pipeline, record) for record in records]
-    scored = iter(_score(pipeline, [turns for turns in read if not isinstance(turns, RecordError)]))
-    outcomes = [turns if isinstance(turns, RecordError) else next(scored) for turns in read]
-    if any(isinstance(outcome, RecordError) and outcome.code == "scoring_failed" for outcome in outcomes):
+    outcomes = _score(pipeline, [_read(pipeline, record) for record in records])
+    if any(outcome.error and outcome.error.code == "scoring_failed" for outcome in outcomes):
         pipeline.warm_up()
     return outcomes
 
 
-def _read(pipeline: Pipeline, record: RawRecord) -> list[Turn] | RecordError:
+def _read(pipeline: Pipeline, record: RawRecord) -> Contents:
     if isinstance(record.payload, RecordError):
-        return record.payload
+        return Contents(error=record.payload)
+    limits = pipeline.settings.limits
     try:
-        transcripts = read_record(record.payload, record.default_id, record.default_time, pipeline.settings.limits)
+        return read_contents(decode_record(record.payload, limits), record.default_id, record.default_time, limits)
     except RecordError as error:
-        return error
+        return Contents(error=error)
     except Exception as error:
-        return _crashed("reading", error)
-    return [turn for transcript in transcripts for turn in transcript.turns()]
+        return Contents(error=_crashed("reading", error))
 
 
-def _score(pipeline: Pipeline, records: list[list[Turn]]) -> list[Outcome]:
+def _score(pipeline: Pipeline, records: list[Contents]) -> list[Outcome]:
+    turns = [[transcript.turns() for transcript in record.transcripts] for record in records]
     try:
-        verdicts = iter(pipeline.score_turns(turn for turns in records for turn in turns))
+        verdicts = iter(pipeline.score_turns(turn for record in turns for own in record for turn in own))
     except Exception as error:
         if len(records) == 1:
-            return [_crashed("scoring", error)]
+            return [Outcome(error=_crashed("scoring", error))]
     else:
-        return [_unless_failed(list(islice(verdicts, len(turns)))) for turns in records]
+        grouped = [[list(islice(verdicts, len(own))) for own in record] for record in turns]
+        return list(map(_outcome, records, grouped))
     half = len(records) // 2
     return _score(pipeline, records[:half]) + _score(pipeline, records[half:])
 
 
-def _unless_failed(verdicts: list[Verdict]) -> Outcome:
-    failed = next((verdict for verdict in verdicts if verdict.failure), None)
-    return (
-        RecordError("scoring_failed", f"a detector failed on turn {failed.turn} ({failed.failure})")
-        if failed
-        else verdicts
-    )
+def _outcome(record: Contents, transcripts: list[list[Verdict]]) -> Outcome:
+    outcome = Outcome(error=record.error, skipped_spans=record.skipped_spans)
+    for verdicts in transcripts:
+        if failed := next((verdict for verdict in verdicts if verdict.failure), None):
+            outcome.error = RecordError("scoring_failed", f"a detector failed on turn {failed.turn} ({failed.failure})")
+        else:
+            outcome.verdicts += verdicts
+    return outcome
 
 
 def _crashed(stage: str, error: Exception) -> RecordError:

@@ -1,11 +1,15 @@
 """A conversation as every reader hands it to the pipeline."""
 
+import json
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from groundstream.events import SpanType
+from groundstream.events import SpanType, Trace
 
 Role = Literal["system", "user", "assistant", "tool"]
+
+# Stands for an image, a recording or a file, none of which can be read.
+UNREAD_MEDIA = "[media omitted]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +24,22 @@ class Call:
     id: str | None
     name: str
     arguments: str
+    is_free_text: bool = False
+
+    def parsed(self) -> dict[str, Any] | None:
+        """None where the arguments are not a JSON object. Some providers write no arguments as an empty string."""
+        try:
+            value = json.loads(self.arguments.strip() or "{}")
+        except (ValueError, RecursionError):
+            return None
+        return value if isinstance(value, dict) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    text: str
+    # Its own and its rivals', as far as the provider gave them.
+    logprobs: tuple[float, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +51,7 @@ class Message:
     source: str = ""
     call: Call | None = None
     is_error: bool = False
+    tokens: tuple[Token, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +60,11 @@ class Conversation:
     # None means that the tools are unknown, so none can be called missing.
     tools: tuple[Tool, ...] | None = None
     held_by_provider: bool = False
+    # What the format itself says of the record.
+    time: str | None = None
+    agent: str | None = None
+    trace: Trace | None = None
+    has_own_metadata: bool = False
 
 
 @dataclass(frozen=True, slots=True)

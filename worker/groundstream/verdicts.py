@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 import orjson
 
+from groundstream.calls.review import CallReview
 from groundstream.checks.review import Review
 from groundstream.context.evidence import Exhibit
 from groundstream.detectors.observation import Observation
 from groundstream.events import CheckedCall, ProfileStamp, Recommendation, Severity, Signal, Span, Status, Verdict
-from groundstream.fusion.judging import Opinion
+from groundstream.judging import Opinion
 from groundstream.transcripts import Turn
 
 
@@ -23,6 +24,7 @@ class Assessment:
     opinions: dict[str, Opinion] = field(default_factory=dict)
     signals: dict[str, Signal] = field(default_factory=dict)
     coverage: float = 0.0
+    calls: CallReview = field(default_factory=CallReview)
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,23 @@ class Ruling:
     score: float | None = None
     spans: tuple[Span, ...] = ()
     reason: str | None = None
+    has_wrong_call: bool = False
 
     @property
     def status(self) -> Status:
-        return "unverifiable" if self.score is None else "hallucinated" if self.spans else "grounded"
+        return (
+            "unverifiable"
+            if self.score is None
+            else "hallucinated"
+            if self.spans or self.has_wrong_call
+            else "grounded"
+        )
 
 
-def write_verdict(
-    turn: Turn, ruling: Ruling, signals: dict[str, Signal], coverage: float, profile: ProfileStamp
-) -> Verdict:
+def write_verdict(assessment: Assessment, ruling: Ruling, profile: ProfileStamp) -> Verdict:
+    turn, calls = assessment.exhibit.turn, assessment.calls.calls
     transcript, score = turn.transcript, ruling.score
+    is_uncertain = any(call.findings for call in calls)
     identity = [transcript.id, transcript.digest, turn.index, profile.version]
     groundedness = None if score is None else round(1 - score, 4)
     return Verdict(
@@ -57,12 +66,13 @@ def write_verdict(
         score=score,
         groundedness=groundedness,
         severity=None if score is None else severity(score),
-        recommendation=recommendation(ruling.status, groundedness),
+        recommendation=recommendation(ruling.status, groundedness, is_uncertain),
         answer=turn.answer,
         spans=list(ruling.spans),
-        calls=[CheckedCall(id=call.id, name=call.name) for call in turn.message.calls],
-        signals=signals,
-        coverage=coverage,
+        calls=list(calls),
+        signals=assessment.signals | {"entropy": assessment.calls.signal},
+        coverage=assessment.coverage,
+        trace=transcript.conversation.trace,
         profile=profile,
     )
 
@@ -71,9 +81,9 @@ def severity(score: float) -> Severity:
     return "low" if score < 0.34 else "high" if score >= 0.67 else "medium"
 
 
-def recommendation(status: Status, groundedness: float | None) -> Recommendation:
+def recommendation(status: Status, groundedness: float | None, is_uncertain: bool = False) -> Recommendation:
     if groundedness is None:
         return "review"
-    if groundedness >= 0.9 and status == "grounded":
+    if groundedness >= 0.9 and status == "grounded" and not is_uncertain:
         return "safe"
     return "block" if groundedness < 0.7 and status == "hallucinated" else "review"

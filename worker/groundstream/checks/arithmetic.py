@@ -101,9 +101,10 @@ class Arithmetic:
             scalings = conversions(other.unit, number.unit) if other.unit and number.unit else ()
             yield from (other.size * factor + offset for factor, offset in scalings)
         if unannounced:
-            for a, b in combinations(near[:4], 2):
-                is_alike = _same_measure(a, b) and _same_measure(a, number)
-                yield from (a.size * b.size, a.size + b.size, abs(a.size - b.size)) if is_alike else (a.size * b.size,)
+            for one, other in combinations(near[:4], 2):
+                yield one.size * other.size
+                if _same_measure(one, other) and _same_measure(one, number):
+                    yield from (one.size + other.size, abs(one.size - other.size))
 
     def _totals(self, number: Number, stated: list[Number], near: list[Number]) -> Iterator[float]:
         alike = [other for other in stated if _same_measure(other, number)]
@@ -120,20 +121,22 @@ class Arithmetic:
     def _line_totals(self) -> list[float]:
         """Price times quantity summed over a list, and one field summed within a group or across results."""
         ledger = self._ledger
-        totals: dict[tuple[object, ...], float] = defaultdict(float)
+        totals: dict[tuple[object, ...], list[float]] = defaultdict(list)
+        products: dict[tuple[object, ...], float] = defaultdict(float)
         rows: dict[int, list[tuple[int, float]]] = defaultdict(list)
         for position, number in ledger.numbers:
             if ledger.fields[position].fact.path:
                 rows[ledger.parents[position]].append((position, number.size))
-                totals[ledger.columns[position],] += number.size
+                totals[ledger.columns[position],].append(number.size)
         for row in rows.values():
             for (i, a), (j, b) in combinations(row[:6], 2):
-                totals[ledger.owners[i], ledger.columns[i], ledger.columns[j]] += a * b
+                products[ledger.owners[i], ledger.columns[i], ledger.columns[j]] += a * b
         for position, field in enumerate(ledger.fields):
             if isinstance(field.fact.value, str | bool) and not field.is_prose:
                 for i, size in rows.get(ledger.parents[position], [])[:6]:
-                    totals[ledger.owners[i], ledger.columns[i], ledger.columns[position], field.fact.value] += size
-        return list(totals.values())
+                    totals[ledger.owners[i], ledger.columns[i], ledger.columns[position], field.fact.value].append(size)
+        # A sum of one term is just another record's value.
+        return [*products.values(), *(sum(terms) for terms in totals.values() if len(terms) > 1)]
 
     def _multipliers(self, near: list[Number]) -> set[float]:
         lengths = {length for _, _, length in self._ledger.lists[-6:]}

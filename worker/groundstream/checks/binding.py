@@ -54,8 +54,15 @@ class Binder:
             # A common word may be there in its ordinary sense, and the user may have asked for another name.
             asked = {word for sheet in self._ledger.sheets_of("user") for word in sheet.words}
             is_asked = all(word.stem in asked for word in self._scopes.answer.words_in(value.start, value.end))
-            return self._is_proper(value) and not is_asked
+            return self._is_proper(value) and not is_asked and not self._is_listed(value)
         return not (isinstance(value, Number) and value.is_spelled)
+
+    def _is_listed(self, value: Value) -> bool:
+        """In `Wi-Fi, GPS and radio`, no name says which record the next one belongs to."""
+        answer, word = self._scopes.answer, self._scopes.word_at((value.start, value.end))
+        before = answer.text[max(0, value.start - 12) : value.start]
+        after = answer.words_in(value.end, answer.clauses[word.clause][1])
+        return before.endswith((", ", " and ", " or ", " as well as ")) and len(after) <= 2
 
     def _is_proper(self, value: Value) -> bool:
         text = self._scopes.answer.text

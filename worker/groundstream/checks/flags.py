@@ -14,8 +14,8 @@ from groundstream.text.words import is_content, is_negation, stem, stem_set
 
 _TRUTHS = {"yes": True, "true": True, "no": False, "false": False, "none": False}
 _EMPTY_KEY_WORDS = stem_set(
-    "enabled active allowed available flag status supported included offered accepts ok success successful result value "
-    "data error errors message info details next previous good"
+    "enabled active allowed available flag status supported included offered accepts ok success successful result "
+    "value data error errors message info details next previous good"
 )
 _OFF_WORDS = stem_set("off disabled unavailable inactive false absent missing prohibited excluded")
 _NOT_KNOWN = re.compile(
@@ -126,6 +126,8 @@ def _judge(scopes: Scopes, positions: list[int], first: int, last: int, is_prefi
 def _denial(answer: Answer, first: int, last: int) -> Word | None:
     """The word that negates a mention: later in its clause, or earlier with no new subject or verb between."""
     words, own = answer.words, answer.words[first]
+    if first > 1 and (words[first - 2].stem, words[first - 1].stem) == ("out", "of"):
+        return words[first - 2]
     for word in words[last + 1 : last + 6]:
         if word.clause == own.clause and word.text.lower() != "without":
             if is_negation(word.text) or word.stem in _OFF_WORDS:

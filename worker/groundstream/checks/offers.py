@@ -11,8 +11,9 @@ from groundstream.text.words import content_stems, is_content, split_identifier,
 from groundstream.transcripts import Tool
 
 _LOOK_UP = stem_set(
-    "get find search look lookup check fetch retrieve show provide give list view pull display review verify read query "
-    "explore browse locate obtain identify recommend suggest gather research investigate return see include dig scan"
+    "get find search look lookup check fetch retrieve show provide give list view pull display review verify read "
+    "query explore browse locate obtain identify recommend suggest gather research investigate return see include "
+    "dig scan"
 )
 # Verbs that one tool can serve. A verb may stand in several.
 _ACTIONS = [
@@ -52,7 +53,8 @@ _LEAD_INS = stem_set(
 _VAGUE = stem_set(
     "detail details information info question questions thing anything else option options alternative specific "
     "additional different particular next right away today later now need needed want like help assistance request "
-    "available new similar related full current latest instead other best way time well interested base let know process necessary situation issue matter case happy glad"
+    "available new similar related full current latest instead other best way time well interested base let know "
+    "process necessary situation issue matter case happy glad"
 )
 _Ability = tuple[frozenset[str], frozenset[str]]
 _LIGHT_VERBS = stem_set("make perform initiate request")

@@ -10,6 +10,8 @@ from groundstream.checks.ledger import Ledger
 from groundstream.checks.scope import Scopes
 from groundstream.checks.sheet import Field
 from groundstream.text.acts import Act
+from groundstream.text.answer import Answer
+from groundstream.text.sentences import Range
 from groundstream.text.words import is_negation
 
 _ERROR_TEXT = re.compile(
@@ -37,6 +39,11 @@ _FOUND = re.compile(r"\b(?:I(?:['’]ve| have)? found|here (?:are|is)|there are|
 _ADMISSION = re.compile(
     r"\b(?:unable|fail\w*|error|unfortunately|sorry|empty|zero|0|issue|problem|declined)\b", re.IGNORECASE
 )
+_WAY_OUT = re.compile(r"\b(?:try|retry|timed out|recommend|suggest|contact)\b", re.IGNORECASE)
+_ALL_WELL = re.compile(
+    r"\b(?:all|every)\b[\w ]{0,30}\b(?:pass(?:ed|es|ing)?|succeeded|successful|green)\b", re.IGNORECASE
+)
+_SOME_FAILED = re.compile(r"^(?:fail(?:ed|ure|ing)?|error)$|\b[1-9]\d* (?:\w+ )?(?:failed|failures?)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +72,7 @@ def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
     last, text, answer = outcomes[-1], scopes.answer.text, scopes.answer
     states = {outcome.state for outcome in outcomes}
     admits = bool(_ADMISSION.search(text)) or any(is_negation(word.text) for word in answer.words)
+    yield from () if admits else _false_alls(scopes)
     if last.state == "failed" and (states == {"failed"} or not admits):
         kind, pattern = "false_success", _SUCCESS
     elif states == {"empty"} and not admits:
@@ -82,6 +90,31 @@ def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
         before = answer.words_in(scopes.clause(match.span())[0], match.start())
         if not any(is_negation(word.text) or word.stem in ("if", "onc", "until", "when") for word in before):
             yield Finding(kind, *match.span(), None if last.position is None else scopes.ledger.cite(last.position))
+
+
+def outcome_reports(answer: Answer, outcomes: list[Outcome]) -> Iterator[Range]:
+    """Text that only says how the calls ended. An error or an empty list has no words for it to quote."""
+    states = {outcome.state for outcome in outcomes}
+    if states & {"failed", "empty"}:
+        for clause in answer.clauses:
+            is_denial = any(is_negation(word.text) for word in answer.words_in(*clause))
+            if is_denial or _ADMISSION.search(answer.text, *clause) or _WAY_OUT.search(answer.text, *clause):
+                yield clause
+    elif states == {"succeeded"}:
+        yield from (match.span() for match in _SUCCESS.finditer(answer.text))
+
+
+def _false_alls(scopes: Scopes) -> Iterator[Finding]:
+    """`All checks passed`, where the last result shows one that did not."""
+    ledger = scopes.ledger
+    for match in _ALL_WELL.finditer(scopes.answer.text):
+        owner = max(owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result")
+        for at in range(ledger.starts[owner], ledger.starts[owner + 1]):
+            value = ledger.fields[at].fact.value
+            is_count = "fail" in "".join(ledger.fields[at].key) and isinstance(value, int) and value > 0
+            if is_count or (isinstance(value, str) and _SOME_FAILED.search(value)):
+                yield Finding("false_all", *match.span(), ledger.cite(at))
+                break
 
 
 def _outcome(ledger: Ledger, owner: int) -> Outcome:

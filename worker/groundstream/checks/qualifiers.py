@@ -1,5 +1,7 @@
 """A right number can still be wrong: in its unit, its currency, its direction, or as the lowest or highest."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from groundstream.checks.findings import Finding
@@ -19,10 +21,14 @@ _EXTREMES = dict.fromkeys("cheapest lowest smallest shortest fewest lightest col
 _DIRECTION_REACH = 6
 
 
-def wrong_qualifier(scopes: Scopes, number: Number, holders: dict[int, Value], relevance: np.ndarray) -> Finding | None:
+def wrong_qualifier(
+    scopes: Scopes, number: Number, holders: Mapping[int, Value], relevance: np.ndarray
+) -> Finding | None:
     """A finding only when it holds for every field that could be meant."""
     best = relevance[list(holders)].max()
     meant = [(at, held) for at, held in holders.items() if relevance[at] >= 0.8 * best and isinstance(held, Number)]
+    if not all(scopes.ledger.is_retrieved[at] for at, _ in meant):
+        return None
     for check in (_currency, _unit, _direction, _extreme):
         findings = [check(scopes, number, position, held) for position, held in meant[:20]]
         if findings and all(findings):
@@ -40,6 +46,8 @@ def _currency(scopes: Scopes, number: Number, position: int, held: Number) -> Fi
             else Finding("wrong_unit", *number.unit_range, scopes.ledger.cite(position))
         )
     ledger = scopes.ledger
+    if not ledger.is_single[position]:
+        return None
     owner = ledger.owners[position]
     named = {
         at: codes
@@ -55,6 +63,8 @@ def _unit(scopes: Scopes, number: Number, position: int, held: Number) -> Findin
     if not number.size or abs(number.size - held.size) > number.amounts[0].step / 2:
         return None
     if scopes.ledger.fields[position].is_prose and number.size <= 31 and number.size.is_integer():
+        return None
+    if not scopes.ledger.is_single[position] and number.size != held.size:
         return None
     if held.unit == CENT and number.currencies:
         return Finding("wrong_unit", number.start, number.end, scopes.ledger.cite(position))

@@ -7,10 +7,12 @@ import numpy as np
 from groundstream.checks.findings import Finding
 from groundstream.checks.flags import check_flags
 from groundstream.checks.ledger import Ledger
+from groundstream.checks.names import check_names
 from groundstream.checks.offers import check_offers
-from groundstream.checks.outcomes import Outcome, check_outcomes, latest_outcomes
+from groundstream.checks.outcomes import Outcome, check_outcomes, latest_outcomes, outcome_reports
 from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport, check_values
+from groundstream.checks.states import check_states, check_weekdays
 from groundstream.context.evidence import Exhibit
 from groundstream.events import SpanEvidence
 from groundstream.text.acts import Act, read_acts
@@ -32,14 +34,18 @@ class Review:
             return None
         scores = self.scopes.relevance(place) + np.where(ledger.is_retrieved, 0, -np.inf)
         scores[list(self.values.used)] -= 1.0
-        is_numeric = self.scopes.word_at(place).text[0].isdigit()
+        wording = self.scopes.word_at(place).text
         said = {word.stem for word in self.scopes.answer.words}
         best = np.argsort(-scores, kind="stable")[:40]
         for position in best:
             field = ledger.fields[position]
-            scores[position] += 0.5 * (str(field.fact.value)[:1].isdigit() == is_numeric)
+            scores[position] += 0.5 * (_look(str(field.fact.value)) == _look(wording))
             scores[position] -= 0.5 * (bool(field.stems) and said.issuperset(field.stems))
         return ledger.cite(int(best[scores[best].argmax()]))
+
+
+def _look(text: str) -> str:
+    return "digits" if any(map(str.isdigit, text)) else "capital" if text[:1].isupper() else "lower"
 
 
 def review(exhibit: Exhibit) -> Review:
@@ -48,13 +54,20 @@ def review(exhibit: Exhibit) -> Review:
     acts, offers = read_acts(answer)
     values = check_values(scopes)
     outcomes = latest_outcomes(scopes.ledger)
+    check_weekdays(scopes, values)
     findings = [
         *values.findings,
+        *check_states(scopes),
+        *check_names(scopes, values),
         *check_flags(scopes, acts),
         *check_outcomes(scopes, acts, outcomes),
         *check_offers(answer, offers, exhibit.turn.tools),
     ]
-    return Review(scopes, acts, values, outcomes, [finding for finding in findings if _counts(finding, scopes, acts)])
+    findings = [finding for finding in findings if _counts(finding, scopes, acts)]
+    for report in outcome_reports(answer, outcomes):
+        for word in answer.word_range(*report):
+            acts[word] = Act.ASIDE if acts[word] == Act.STATEMENT else acts[word]
+    return Review(scopes, acts, values, outcomes, findings)
 
 
 def _counts(finding: Finding, scopes: Scopes, acts: list[Act]) -> bool:

@@ -137,7 +137,8 @@ def _record(fact: Fact, named: set[Container]) -> Container:
     """What a string names: its own object, or the list item around that where the item has no name of its own."""
     path = fact.path or ()
     if isinstance(path[-1], int):
-        return fact.document, path
+        # A list inside a list is a row of a table.
+        return fact.document, path[:-1] if len(path) > 1 and isinstance(path[-2], int) else path
     item = next((path[: i + 1] for i in reversed(range(len(path))) if isinstance(path[i], int)), None)
     return fact.document, item if item is not None and (fact.document, item) not in named else path[:-1]
 

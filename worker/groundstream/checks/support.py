@@ -1,7 +1,7 @@
 """Find the fields that state a value, in whatever spelling, rounding or unit."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -21,7 +21,7 @@ _MIN_TAIL_DIGITS = 4
 class Support:
     """Fields that hold the value itself, with what each holds. `is_loose` covers it being part of something else."""
 
-    exact: dict[int, Value] = field(default_factory=dict)
+    exact: Mapping[int, Value] = field(default_factory=dict)
     is_loose: bool = False
 
     def __bool__(self) -> bool:

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 @click.option("--out", type=FOLDER, required=True, help="The folder to write. Its name becomes the profile's.")
 @scoring_options(feature_cache_option)
 def calibrate(files: tuple[Path, ...], target_fpr: float, out: Path, profile: str, scoring: ScoringSettings) -> None:
-    """Set a profile's threshold from clean transcripts alone.
+    """Set a profile's thresholds from clean transcripts alone.
 
     Use transcripts that the profile was not fitted on. Rows labelled as hallucinated are passed over.
     """
@@ -38,5 +38,5 @@ def calibrate(files: tuple[Path, ...], target_fpr: float, out: Path, profile: st
     out.mkdir(parents=True, exist_ok=True)
     result = calibrated(Pipeline.open(profile, scoring), clean, target_fpr, track).changed(name=out.resolve().name)
     result.save(out)
-    log.info("wrote %s, version %s, which flags scores above %.4f", out, result.version, result.manifest.threshold)
+    log.info("wrote %s, version %s", out, result.version)
     rejections.exit()

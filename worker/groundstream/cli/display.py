@@ -1,7 +1,7 @@
 """Show verdicts: JSON lines for a program, highlighted answers for a person."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import orjson
 from rich.console import Console
@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from groundstream.cli.terminal import one_line, printable
-from groundstream.events import Span, Verdict
+from groundstream.events import CheckedCall, Span, Verdict
 
 _STATUS_STYLES = {"grounded": "bold green", "hallucinated": "bold red", "unverifiable": "bold yellow"}
 _SPAN_STYLES = {
@@ -27,7 +27,8 @@ def verdict_printer(for_people: bool) -> Callable[[Verdict], None]:
 
     def show(verdict: Verdict) -> None:
         console.print(_heading(verdict))
-        for part in (_answer(verdict), *map(_note, verdict.spans)):
+        calls = [note for call in verdict.calls for note in _call_notes(call)]
+        for part in filter(None, (_answer(verdict), *map(_note, verdict.spans), *calls)):
             console.print(Padding(part, (0, 0, 0, 2), expand=False))
         console.print()
 
@@ -56,8 +57,6 @@ def _answer(verdict: Verdict) -> Text:
             text.append(f" [{_json(span.evidence.value)}]", "green")
         done = span.end
     text.append(printable(verdict.answer[done:]))
-    if verdict.calls and not verdict.answer:
-        text.append(one_line("calls " + ", ".join(call.name for call in verdict.calls)), "dim")
     return text
 
 
@@ -67,6 +66,14 @@ def _note(span: Span) -> Text:
         place = " ".join(filter(None, (span.evidence.source, span.evidence.path)))
         note.append(f", but {one_line(place)} is {_json(span.evidence.value)}")
     return note
+
+
+def _call_notes(call: CheckedCall) -> Iterator[Text]:
+    yield Text(one_line(f"calls {call.name}"), "dim")
+    for finding in call.findings:
+        style = "yellow" if finding.type == "uncertain_call" else "red"
+        detail = f" {finding.argument}: {finding.message}" if finding.argument else f": {finding.message}"
+        yield Text.assemble(("> ", "dim"), (finding.type, style), one_line(detail))
 
 
 def _json(value: object) -> str:

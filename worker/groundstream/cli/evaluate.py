@@ -55,7 +55,7 @@ def evaluate(
         example
         for example in examples_in(files, scoring.limits, rejections)
         if (not held_out or draw(example.group, split["seed"]) < split["held_out_share"])
-        and (not after_results or example.turn.follows_result)
+        and (not after_results or (example.turn.follows_result and example.turn.answer.strip()))
         and not (corrupt and example.hallucinated)
     ]
     if not examples:

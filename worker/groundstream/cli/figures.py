@@ -36,6 +36,9 @@ def print_figures(figures: dict[str, Any]) -> None:
             console.print(f"F1 for {span_type}: {_with_interval(f1)}")
         if own["right_type"]:
             console.print(f"Found spans of the right type: {_with_interval(own['right_type'])}")
+        for what, rate in own.get("calls", {}).items():
+            if rate:
+                console.print(one_line(f"Share of {what}: {_with_interval(rate)}"))
         for part, rate in own.get("unlabelled", {}).items():
             shown = f"{rate['flagged']} flagged and {rate['unverifiable']} unverifiable of {rate['turns']}"
             console.print(f"Unlabelled, {part.replace('_', ' ')}: {shown}")

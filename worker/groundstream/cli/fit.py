@@ -33,9 +33,11 @@ Pairs = tuple[tuple[str, str], ...]
 )
 @click.option(
     "--max-flag-rate",
-    type=click.FloatRange(0, 1),
-    default=0.05,
-    help="The threshold flags at most this share of each file's unlabelled turns.",
+    "max_flag_rates",
+    multiple=True,
+    callback=pairs,
+    metavar="FILE=RATE",
+    help="The threshold flags at most this share of a file's unlabelled turns.  [default: 0.05]",
 )
 @click.option(
     "--weight", "weights", multiple=True, callback=pairs, metavar="FILE=N", help="Count a file's rows N times."
@@ -57,7 +59,7 @@ def fit(
     out: Path,
     seed: int,
     held_out_share: float,
-    max_flag_rate: float,
+    max_flag_rates: Pairs,
     weights: Pairs,
     model_shares: Pairs,
     leave_out: tuple[str, ...],
@@ -83,11 +85,14 @@ def fit(
     rejections = Rejections()
     examples = examples_in(files, scoring.limits, rejections)
     origins = {example.origin for example in examples}
-    shares, weighted = (
+    plan = Plan(
+        seed,
+        held_out_share,
+        leave_out,
         _by_file("--model-share", model_shares, {*origins, REWRITTEN}),
         _by_file("--weight", weights, origins),
+        _by_file("--max-flag-rate", max_flag_rates, origins),
     )
-    plan = Plan(seed, held_out_share, leave_out, shares, weighted, max_flag_rate)
     out.mkdir(parents=True, exist_ok=True)
     cache = None if no_feature_cache else scoring.feature_cache or default_feature_cache()
     fitted = fit_profile(out.resolve().name, backbones, examples, plan, replace(scoring, feature_cache=cache), track)

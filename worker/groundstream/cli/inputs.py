@@ -72,5 +72,5 @@ def examples_in(files: Sequence[Path], limits: Limits, rejections: Rejections) -
             except RecordError as error:
                 rejections.add(file, row, error)
     if not examples:
-        raise GroundstreamError(f"no assistant turn with text was found in {', '.join(map(str, files))}")
+        raise GroundstreamError(f"no assistant turn was found in {', '.join(map(str, files))}")
     return examples

@@ -7,7 +7,6 @@ import click
 
 from groundstream.cli.options import INPUT_FILE, decision_options, redis_options, scoring_options
 from groundstream.cli.terminal import track
-from groundstream.errors import RecordError
 from groundstream.progress import untracked
 from groundstream.settings import ScoringSettings
 
@@ -38,12 +37,12 @@ def score(file: Path, as_json: bool, profile: str, scoring: ScoringSettings) -> 
     )
     # On a terminal the verdicts themselves show progress.
     for row, outcome in (untracked if is_watched else track)(outcomes, "Scoring"):
-        if isinstance(outcome, RecordError):
-            rejections.add(file, row, outcome)
-            continue
-        for verdict in outcome:
+        if outcome.error:
+            rejections.add(file, row, outcome.error)
+        counts["spans skipped"] += outcome.skipped_spans
+        for verdict in outcome.verdicts:
             counts[verdict.status] += 1
             show(verdict)
     pipeline.cache.flush()
-    log.info("%s", ", ".join(f"{count} {status}" for status, count in sorted(counts.items())) or "no verdicts")
+    log.info("%s", ", ".join(f"{count} {status}" for status, count in sorted(counts.items()) if count) or "no verdicts")
     rejections.exit()

@@ -8,7 +8,7 @@ from typing import Literal
 from groundstream.context.cache import ContextCache, cache_key
 from groundstream.context.normalize import Normalized
 from groundstream.text.answer import Answer
-from groundstream.transcripts import Call, Transcript, Turn
+from groundstream.transcripts import UNREAD_MEDIA, Call, Transcript, Turn
 
 PieceKind = Literal["result", "source", "user", "system"]
 
@@ -51,6 +51,20 @@ class Exhibit:
     turn: Turn
     answer: Answer
     evidence: tuple[Piece, ...]
+
+
+def hidden_evidence(exhibit: Exhibit) -> str | None:
+    """Why some of what the agent saw cannot be read, where that is so."""
+    if exhibit.turn.transcript.conversation.held_by_provider:
+        return "part of the evidence is held by the provider"
+    for piece in exhibit.evidence:
+        if any(fact.value == UNREAD_MEDIA for fact in piece.content.facts):
+            return "part of the evidence is an image, a recording or a file"
+        if piece.is_redacted or (
+            piece.is_retrieved and any(is_placeholder(fact.value) for fact in piece.content.facts)
+        ):
+            return "part of the evidence is redacted"
+    return None
 
 
 def gather(turns: Sequence[Turn], cache: ContextCache) -> list[Exhibit]:

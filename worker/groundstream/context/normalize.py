@@ -135,7 +135,7 @@ def _rendered(heading: str, value: Any) -> Iterator[str]:
         if (text := _inline(item, PASSAGE_BYTES - 60)) is not None:
             short.append(f"{key}: {text}" if is_object else text)
         else:
-            long.append((key if is_object else f"{heading[:60]} {key + 1}".strip(), item))
+            long.append((str(key) if is_object else f"{heading[:60]} {key + 1}".strip(), item))
     yield from _packed(prefix, short, ", ")
     if heading and not short and is_object:
         long[0] = (f"{heading} {long[0][0]}", long[0][1])

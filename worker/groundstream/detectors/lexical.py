@@ -15,7 +15,7 @@ from groundstream.detectors.observation import Indexes, Observation
 _OBSERVED = (
     "content negation capital digit after_colon quoted label item lead_in in_results in_keys in_prompt in_call "
     "opposite_returned akin pair_before pair_after fills_gap stated loose derived wrong novel open_slot "
-    "prose_evidence after_failure after_empty"
+    "prose_evidence after_failure after_empty after_success evidence_denies in_tools"
 ).split()
 
 
@@ -43,6 +43,11 @@ def describe(seen: Observation, connectives: Mapping[str, float]) -> dict[str, F
             own[f"{level}_{name}"] = group_sums(own[name], groups)
         for name in ("novel", "strange", "quoting", "paired"):
             own[f"{level}_{name}_share"] = own[f"{level}_{name}"] / np.maximum(content, 1)
+    for name in ("first_person", "second_person", "modal"):
+        own[f"sentence_{name}"] = np.minimum(group_sums(seen.columns[name], seen.sentences), 1)
+    own["denial_without_cause"] = own["clause_negation"] * (
+        1 - np.maximum(own["evidence_denies"], own["after_failure"])
+    )
     # The other sentences show how freely this answer paraphrases, and whether it is wrong elsewhere.
     others = np.maximum(own["content"].sum() - own["sentence_content"], 0) + 2
     for name in ("strange", "strange_name", "disputed"):

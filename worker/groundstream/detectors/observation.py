@@ -1,6 +1,8 @@
 """What the checks and a comparison of words say about each word of an answer."""
 
+from collections.abc import Set
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +13,20 @@ from groundstream.context.evidence import Exhibit
 from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
 from groundstream.text.opposites import OPPOSITE_STEMS
-from groundstream.text.words import content_stems, is_content, is_negation
+from groundstream.text.words import NEGATIONS, content_stems, is_content, is_negation, stem_set
 
 Flags = NDArray[np.bool_]
 Indexes = NDArray[np.intp]
 
 _PREFIX = 5
 _MAX_SLOT_SEARCHES = 24
+_DENIALS = NEGATIONS | stem_set("false fail failure error unavailable invalid denied missing cancelled pending")
+# Talk of the two speakers, and of what might be, is worded more freely than a report of a result.
+_WORD_CLASSES = {
+    "first_person": stem_set("i i'm i've i'll i'd we we've me"),
+    "second_person": stem_set("you your you're you've you'll"),
+    "modal": stem_set("may might could would should can if seem appear"),
+}
 
 
 @dataclass(frozen=True)
@@ -58,21 +67,7 @@ def observe(exhibit: Exhibit, review: Review) -> Observation:
     columns["novel"] = columns["content"] & ~is_known
     is_statement = np.array(review.acts) == Act.STATEMENT
     columns["open_slot"] = _open_slots(answer, review, columns["novel"] & is_statement & columns["marked"])
-    ledger = review.scopes.ledger
-    sizes = [
-        (len(field.stems) or 1, field.is_prose)
-        for field, kept in zip(ledger.fields, ledger.is_retrieved, strict=True)
-        if kept
-    ]
-    last = review.outcomes[-1].state if review.outcomes else ""
-    constants = {
-        "prose_evidence": round(
-            sum(size for size, is_prose in sizes if is_prose) / max(1, sum(s for s, _ in sizes)), 1
-        ),
-        "after_failure": last == "failed",
-        "after_empty": last == "empty",
-    }
-    columns |= {name: np.full(len(answer.words), value) for name, value in constants.items()}
+    columns |= {name: np.full(len(answer.words), value) for name, value in _situation(review).items()}
     return Observation(
         columns,
         [word.stem for word in answer.words],
@@ -81,6 +76,21 @@ def observe(exhibit: Exhibit, review: Review) -> Observation:
         is_statement,
         findings,
     )
+
+
+def _situation(review: Review) -> dict[str, float]:
+    """What kind of evidence this is, and whether it gives a reason to say no."""
+    ledger, states = review.scopes.ledger, {outcome.state for outcome in review.outcomes}
+    fields = [field for field, is_retrieved in zip(ledger.fields, ledger.is_retrieved, strict=True) if is_retrieved]
+    prose = sum(len(field.stems) for field in fields if field.is_prose)
+    denies = any(sheet.words & _DENIALS for sheet in ledger.sheets) or not all(field.fact.value for field in fields)
+    return {
+        "prose_evidence": round(prose / max(1, sum(len(field.stems) or 1 for field in fields)), 1),
+        "after_failure": "failed" in states,
+        "after_empty": "empty" in states,
+        "after_success": states == {"succeeded"},
+        "evidence_denies": denies,
+    }
 
 
 def _spelling(answer: Answer) -> dict[str, np.ndarray]:
@@ -115,7 +125,10 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
     prefixes = {stem[:_PREFIX] for sheet in ledger.sheets for stem in sheet.words | sheet.key_words}
     found_pairs = {pair for sheet in ledger.sheets for pair in sheet.pairs.intersection(pairs)}
     found_gaps = {pair for sheet in results for pair in sheet.gapped_pairs.intersection(gaps)}
-    members = {
+    declared = " ".join(f"{tool.name} {tool.description[:300]}" for tool in exhibit.turn.tools or ())
+    members: dict[str, Set[str]] = {
+        **_WORD_CLASSES,
+        "in_tools": _declared_stems(declared),
         "in_results": in_results,
         "in_keys": {stem for sheet in results for stem in wanted & sheet.key_words},
         "in_prompt": {stem for sheet in prompts for stem in wanted & (sheet.words | sheet.key_words)},
@@ -128,6 +141,11 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
     columns["pair_after"] = np.append(columns["pair_before"][1:], False)
     columns["fills_gap"] = np.array([gap in found_gaps for gap in gaps])
     return columns
+
+
+@lru_cache(maxsize=64)
+def _declared_stems(declared: str) -> frozenset[str]:
+    return frozenset(content_stems(declared))
 
 
 def _standings(answer: Answer, review: Review) -> dict[str, np.ndarray]:

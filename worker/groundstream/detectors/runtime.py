@@ -58,7 +58,7 @@ class Runtime:
 
     def _open(self, backbone: Backbone, auto_class: Any, attention: str, local_files_only: bool) -> tuple[Any, Any]:
         origin = {"revision": backbone.revision, "local_files_only": local_files_only, "trust_remote_code": False}
-        bars = transformers.logging
+        bars: Any = transformers.logging
         (bars.disable_progress_bar if local_files_only else bars.enable_progress_bar)()
         config = transformers.AutoConfig.from_pretrained(backbone.name, **origin)
         if backbone.layers:

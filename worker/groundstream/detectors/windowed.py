@@ -36,7 +36,7 @@ class WindowedDetector:
 
 
 def _pool(rows: Floats, first: np.ndarray, stop: np.ndarray, how: Pooling) -> Floats:
-    pooled = rows[first]
+    pooled: Floats = rows[first]
     reduce = {"mean": np.mean, "max": np.max, "min": np.min}[how]
     for word in np.flatnonzero(stop - first > 1):
         pooled[word] = reduce(rows[first[word] : stop[word]].astype(np.float32), axis=0)  # type: ignore[operator]

@@ -1,7 +1,8 @@
 """The figures for each file, with 95% intervals from resampling its groups."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,11 @@ def by_file(results: Iterable[Result]) -> dict[str, list[Result]]:
 
 
 def figures_by_file(profile: Profile, results: Sequence[Result]) -> dict[str, Any]:
-    stamp = {"name": profile.manifest.name, "version": profile.version, "threshold": profile.manifest.threshold}
-    return {"profile": stamp, "files": {name: _figures(own) for name, own in by_file(results).items()}}
+    stamp = profile.manifest.model_dump(include={"name", "threshold", "entropy_threshold", "varentropy_threshold"})
+    return {
+        "profile": stamp | {"version": profile.version},
+        "files": {name: _figures(own) for name, own in by_file(results).items()},
+    }
 
 
 def predictions(results: Sequence[Result], view: str) -> Predictions:
@@ -40,7 +44,7 @@ def predictions(results: Sequence[Result], view: str) -> Predictions:
     return Predictions(
         np.array([example.hallucinated for _, example in pairs]),
         np.array([ruling.score or 0.0 for ruling, _ in pairs]),
-        np.array([bool(ruling.spans) for ruling, _ in pairs]),
+        np.array([ruling.status == "hallucinated" for ruling, _ in pairs]),
         np.array(characters, dtype=float),
     )
 
@@ -53,7 +57,7 @@ def _figures(results: Sequence[Result]) -> dict[str, Any]:
         draws = [own.metrics(weights) for weights in weightings]
         detectors[view] = {metric: _figure([draw[metric] for draw in draws]) for metric in draws[0]}
     typed = np.array([type_counts(result.verdict.spans, result.example.spans) for result in results])
-    figures = {
+    figures: dict[str, Any] = {
         "turns": len(results),
         "groups": len({result.example.group for result in results}),
         "hallucinated": sum(result.example.hallucinated for result in results),
@@ -62,6 +66,8 @@ def _figures(results: Sequence[Result]) -> dict[str, Any]:
         "f1_by_type": _f1_by_type(results, weightings),
         "right_type": _figure([ratio(*(weights @ typed)) for weights in weightings]),
     }
+    if any(result.verdict.calls for result in results):
+        figures["calls"] = _call_rates(results, weightings)
     unlabelled = [result for result in results if not result.example.is_labelled and not result.example.made_by]
     return figures | ({"unlabelled": _unlabelled_counts(unlabelled)} if unlabelled else {})
 
@@ -83,7 +89,8 @@ def _figure(values: Sequence[float]) -> Figure:
 
 def _f1_by_type(results: Sequence[Result], weightings: Floats) -> dict[str, Figure]:
     """Turns of one type against the clean ones, which are weighted down so that the balance of the file is kept."""
-    fused, figures = predictions(results, FUSED), {}
+    fused = predictions(results, FUSED)
+    figures: dict[str, Figure] = {}
     for span_type in SPAN_TYPES:
         has_type = np.array([any(span.type == span_type for span in result.example.spans) for result in results])
         if has_type.any():
@@ -92,12 +99,40 @@ def _f1_by_type(results: Sequence[Result], weightings: Floats) -> dict[str, Figu
     return figures
 
 
+def _call_rates(results: Sequence[Result], weightings: Floats) -> dict[str, Figure]:
+    """Shares of the turns that make calls: the right ones that get a finding, and the wrong ones that get theirs."""
+
+    def share(has: Callable[[Result], object], among: Callable[[Result], object]) -> Figure:
+        is_among = np.array([bool(result.verdict.calls and among(result)) for result in results])
+        hits = is_among & np.array([bool(has(result)) for result in results])
+        return _figure([ratio(weights @ hits, weights @ is_among) for weights in weightings])
+
+    def is_uncertain(result: Result) -> bool:
+        return "uncertain_call" in result.finding_types
+
+    rates = {
+        "right_calls_with_a_finding": share(
+            lambda r: r.finding_types - {"uncertain_call"}, lambda r: not r.example.hallucinated
+        ),
+        "right_calls_uncertain": share(is_uncertain, lambda r: r.doubt and not r.example.hallucinated),
+        "wrong_calls_uncertain": share(is_uncertain, lambda r: r.doubt and r.example.hallucinated),
+    }
+    for fault in sorted({result.example.fault for result in results if result.example.fault}):
+        rates[f"{fault}_found"] = share(lambda r: r.example.fault in r.finding_types, partial(_has_fault, fault))
+    return rates
+
+
+def _has_fault(fault: str, result: Result) -> bool:
+    return result.example.fault == fault
+
+
 def _unlabelled_counts(results: Sequence[Result]) -> dict[str, dict[str, int]]:
+    results = [result for result in results if result.verdict.answer.strip()]
     after = [result for result in results if result.example.turn.follows_result]
     ascending = sorted(after, key=lambda result: len(result.verdict.answer))
     longest = {result.example.turn.transcript.digest: result for result in ascending}
     parts = {
-        "all": results,
+        "answers": results,
         "after_a_tool_result": after,
         "longest_of_those_in_each_transcript": list(longest.values()),
     }

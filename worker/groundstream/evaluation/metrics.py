@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Predictions:
         """For each bin of scores that has turns: its mean score, its share of hallucinated turns, and its weight."""
         bins = np.minimum((self.scores * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
         mass, said, found = (np.bincount(bins, weights * each) for each in (1, self.scores, self.labels))
-        return said[mass > 0] / mass[mass > 0], found[mass > 0] / mass[mass > 0], mass[mass > 0]
+        return said[mass > 0] / mass[mass > 0], found[mass > 0] / mass[mass > 0], mass[mass > 0].astype(float)
 
     def f1(self, weights: Floats) -> float:
         wrong = weights @ self.labels
@@ -67,7 +67,7 @@ class Predictions:
         }
 
 
-def ratio(part: float, whole: float) -> float:
+def ratio(part: Any, whole: Any) -> float:
     return float(part / whole) if whole else np.nan
 
 

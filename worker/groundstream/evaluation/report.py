@@ -22,19 +22,27 @@ def write_report(folder: Path, figures: dict[str, Any], results: Sequence[Result
         (folder / name).write_bytes(orjson.dumps(content, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
     _plot(folder / "roc.png", files, _draw_roc, "False-positive rate", "True-positive rate")
     _plot(folder / "reliability.png", files, _draw_reliability, "Score", "Share hallucinated")
+    if doubted := [result for result in results if result.doubt]:
+        _plot_doubts(folder / "entropy.png", doubted, figures["profile"])
 
 
 def _worst_errors(results: Sequence[Result]) -> dict[str, list[dict[str, Any]]]:
     ranked = sorted(results, key=lambda result: result.verdict.score or 0.0)
-    alarms = [result for result in reversed(ranked) if result.verdict.spans and not result.example.hallucinated]
-    misses = [result for result in ranked if result.example.hallucinated and not result.verdict.spans]
+    alarms = [
+        result
+        for result in reversed(ranked)
+        if result.verdict.status == "hallucinated" and not result.example.hallucinated
+    ]
+    misses = [result for result in ranked if result.example.hallucinated and result.verdict.status != "hallucinated"]
     return {"false_alarms": list(map(_entry, alarms[:_WORST])), "misses": list(map(_entry, misses[:_WORST]))}
 
 
 def _entry(result: Result) -> dict[str, Any]:
     verdict = result.verdict
     labelled = [{"text": verdict.answer[span.start : span.end], "type": span.type} for span in result.example.spans]
-    shown = verdict.model_dump(include={"transcript_id", "turn", "status", "score", "answer", "spans", "signals"})
+    shown = verdict.model_dump(
+        include={"transcript_id", "turn", "status", "score", "answer", "spans", "calls", "signals"}
+    )
     return shown | {"labelled_spans": labelled}
 
 
@@ -51,6 +59,19 @@ def _plot(
         axes.plot([0, 1], [0, 1], color="lightgrey", linestyle=":")
         draw(axes, results)
         axes.legend(loc="lower right")
+    figure.savefig(file, dpi=120)
+
+
+def _plot_doubts(file: Path, results: list[Result], profile: dict[str, Any]) -> None:
+    figure = Figure(figsize=(6, 5), layout="constrained")
+    axes = figure.subplots()
+    for is_wrong, label, marker in ((False, "right calls", "o"), (True, "wrong calls", "x")):
+        points = np.array([result.doubt for result in results if result.example.hallucinated == is_wrong])
+        axes.scatter(*points.reshape(-1, 2).T, label=label, marker=marker, alpha=0.6)
+    axes.axvline(profile["entropy_threshold"], color="grey", linestyle=":", label="thresholds")
+    axes.axhline(profile["varentropy_threshold"], color="grey", linestyle=":")
+    axes.set(xlabel="Highest entropy in the call (nats)", ylabel="Highest varentropy")
+    axes.legend()
     figure.savefig(file, dpi=120)
 
 

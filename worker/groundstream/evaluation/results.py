@@ -17,6 +17,12 @@ class Result:
     example: Example
     verdict: Verdict
     rulings: dict[str, Ruling]
+    # The highest entropy and varentropy in the turn's calls, where it has logprobs for them.
+    doubt: tuple[float, float] | None
+
+    @property
+    def finding_types(self) -> set[str]:
+        return {finding.type for call in self.verdict.calls for finding in call.findings}
 
 
 def judge(pipeline: Pipeline, examples: Sequence[Example]) -> Iterator[Result]:
@@ -28,5 +34,5 @@ def judge(pipeline: Pipeline, examples: Sequence[Example]) -> Iterator[Result]:
         verdict = pipeline.verdict(assessment)
         if verdict.failure:
             raise DetectorError(f"transcript {verdict.transcript_id} could not be scored ({verdict.failure})")
-        rulings = {FUSED: Ruling(verdict.score, tuple(verdict.spans), verdict.reason)}
-        yield Result(example, verdict, rulings | {view: pipeline.rule(assessment, own) for view, own in views.items()})
+        rulings = {view: pipeline.rule(assessment, own) for view, own in {FUSED: voters, **views}.items()}
+        yield Result(example, verdict, rulings, assessment.calls.worst_doubt if assessment.calls.doubts else None)

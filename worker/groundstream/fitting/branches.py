@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,17 +10,17 @@ from groundstream.checks.findings import FINDING_TYPES
 from groundstream.detectors.base import Floats, Reading
 from groundstream.detectors.lexical import as_matrix, describe
 from groundstream.detectors.observation import Flags
-from groundstream.fitting.learners import fit_linear, fit_trees
+from groundstream.fitting.learners import as_trees, fit_linear, fit_trees, tree_logits
 from groundstream.fitting.rows import Row
 from groundstream.fitting.words import WordTable
 from groundstream.fusion.heads import Adapter, Linear, Trees
-from groundstream.fusion.judging import ADAPTED_BLOCKS, blended_logits
 from groundstream.fusion.scores import blend_inputs, turn_inputs, word_probabilities
+from groundstream.judging import ADAPTED_BLOCKS, blended_logits
 from groundstream.progress import Track, untracked
 
 _WORD_PENALTY = 0.002
 _TELLS_AGAINST = ("strange", "strange_name", "disputed", "wrong", "open_slot", "opposite_returned")
-_TELLS_FOR = ("stated", "loose", "derived", "connective", "in_prompt", "in_keys", "in_call", "akin")
+_TELLS_FOR = ("stated", "loose", "derived", "connective", "in_prompt", "in_keys", "in_call", "in_tools", "akin")
 
 
 @dataclass(frozen=True)
@@ -43,18 +44,18 @@ def fit_lexical(rows: Sequence[Row], connectives: Mapping[str, float], seed: int
     matrix = np.concatenate([as_matrix(describe(row.seen, connectives), names) for row in rows])
     directions = [_direction(name) for name in names]
 
-    def fit(is_kept: Flags) -> tuple[Trees, ...]:
+    def fit(is_kept: Flags) -> tuple[Any, ...]:
         kept = is_kept & (table.sampled_weights > 0)
         return tuple(
             fit_trees(matrix[kept], labels, table.sampled_weights[kept], directions, seed)
             for labels in table.labels[kept].T
         )
 
-    def predict(heads: tuple[Trees, ...], words: Flags) -> Floats:
-        return np.stack([trees.logits(matrix[words]) for trees in heads], axis=1)
+    def predict(models: tuple[Any, ...], words: Flags) -> Floats:
+        return np.stack([tree_logits(model, matrix[words]) for model in models], axis=1)
 
-    trees, logits = table.cross_fit(fit, predict, "Fitting the lexical head", track)
-    return LexicalFit(trees, names, table.split(logits))
+    models, logits = table.cross_fit(fit, predict, "Fitting the lexical head", track)
+    return LexicalFit(tuple(as_trees(model, matrix[:2000]) for model in models), names, table.split(logits))
 
 
 def fit_model(branch: str, rows: Sequence[Row], readings: Sequence[Reading], seed: int, track: Track) -> ModelFit:

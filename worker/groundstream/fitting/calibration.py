@@ -1,4 +1,4 @@
-"""Set a threshold from clean turns alone, with a finite-sample (conformal) quantile."""
+"""Set thresholds from clean turns alone, with a finite-sample (conformal) quantile."""
 
 import logging
 import math
@@ -16,35 +16,57 @@ _BLUNT_THRESHOLD = 0.95
 
 
 def calibrated(pipeline: Pipeline, clean: Sequence[Turn], target_fpr: float, track: Track) -> Profile:
-    scores = []
+    """Answers set the threshold on the score, and calls with logprobs set those on entropy and varentropy."""
+    scores: list[float] = []
+    doubts: list[tuple[float, float]] = []
     for assessment in track(pipeline.assess(clean), "Scoring", len(clean)):
         verdict = pipeline.verdict(assessment)
         if verdict.failure:
             raise DetectorError(f"transcript {verdict.transcript_id} could not be scored ({verdict.failure})")
-        scores += [] if verdict.score is None else [verdict.score]
-    if len(scores) < len(clean):
-        log.info("left out %d unverifiable turns", len(clean) - len(scores))
-    threshold = conformal_threshold(scores, target_fpr)
-    if threshold > _BLUNT_THRESHOLD:
-        log.warning(
-            "a threshold this high misses most errors; score the file and read the worst turns, which may be wrong"
-        )
-    record = {"target_fpr": target_fpr, "turns": len(scores), "from_version": pipeline.profile.version}
-    provenance = pipeline.profile.manifest.provenance | {"calibration": record}
-    return pipeline.profile.changed(threshold=threshold, provenance=provenance)
+        score = pipeline.rule_on_text(assessment).score
+        scores += [score] if score is not None and assessment.seen else []
+        doubts += [assessment.calls.worst_doubt] if assessment.calls.doubts else []
+    # Either of two thresholds can flag a call, so each gets half of the rate.
+    wanted = {"threshold": (scores, target_fpr, "answers")} if scores or not doubts else {}
+    for name, own in zip(("entropy_threshold", "varentropy_threshold"), zip(*doubts, strict=True), strict=False):
+        wanted[name] = (list(own), target_fpr / 2, "calls with logprobs")
+    thresholds, shortages = {}, {}
+    for name, (values, rate, what) in wanted.items():
+        if len(values) < (needed := _needed(rate)):
+            shortages[what] = _too_few(len(values), what, target_fpr, needed)
+        else:
+            thresholds[name] = conformal_threshold(values, rate)
+            log.info("%s %.4f, from %d %s", name, thresholds[name], len(values), what)
+    if not thresholds:
+        raise GroundstreamError("\n".join(shortages.values()))
+    for shortage in shortages.values():
+        log.warning("%s Their thresholds stay as they were.", shortage)
+    if thresholds.get("threshold", 0) > _BLUNT_THRESHOLD:
+        log.warning("a threshold this high misses most errors; read the turns that score highest, which may be wrong")
+    record = {"target_fpr": target_fpr, "answers": len(scores), "calls": len(doubts), "from": pipeline.profile.version}
+    return pipeline.profile.changed(
+        **thresholds, provenance=pipeline.profile.manifest.provenance | {"calibration": record}
+    )
 
 
 def conformal_threshold(clean_scores: Sequence[float], target_fpr: float) -> float:
     """A new clean turn, drawn as these were, scores above this with a probability of at most `target_fpr`."""
-    return sorted(clean_scores)[-require_enough(len(clean_scores), target_fpr)]
+    count = len(clean_scores)
+    require_enough(count, target_fpr)
+    return sorted(clean_scores)[-min(count, math.floor(round(target_fpr * (count + 1), 9)))]
 
 
-def require_enough(count: int, target_fpr: float) -> int:
-    """The threshold's rank among `count` clean scores, from the top."""
-    rank = math.floor(round(target_fpr * (count + 1), 9))
-    if rank < 1:
-        raise GroundstreamError(
-            f"{count} clean turns are too few for a false-positive rate of {target_fpr:g}: it takes at least "
-            f"{math.ceil(round(1 / target_fpr, 9)) - 1}. Add transcripts, or raise --target-fpr."
-        )
-    return min(rank, count)
+def require_enough(count: int, target_fpr: float) -> None:
+    if count < _needed(target_fpr):
+        raise GroundstreamError(_too_few(count, "turns", target_fpr, _needed(target_fpr)))
+
+
+def _needed(rate: float) -> int:
+    return math.ceil(round(1 / rate, 9)) - 1
+
+
+def _too_few(count: int, what: str, target_fpr: float, needed: int) -> str:
+    return (
+        f"{count} clean {what} that can be checked are too few for a false-positive rate of {target_fpr:g}: "
+        f"it takes at least {needed}. Add transcripts, or raise --target-fpr."
+    )

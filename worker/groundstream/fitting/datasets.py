@@ -5,28 +5,27 @@ import hashlib
 import orjson
 
 from groundstream.fitting.examples import Example
-from groundstream.formats import read_value
-from groundstream.formats.decoding import decode
+from groundstream.formats import decode_record, read_value
 from groundstream.formats.labels import read_labels
 from groundstream.settings import Limits
 from groundstream.transcripts import LabelledSpan, Transcript
 
 
 def read_examples(payload: bytes, default_id: str, origin: str, limits: Limits) -> list[Example]:
-    """The turns that have text. Where a row is hallucinated, its labels speak only of its last turn."""
-    record = decode(payload, limits)
+    """The turns that have text or calls. Where a row is hallucinated, its labels speak only of its last turn."""
+    record = decode_record(payload, limits)
     examples = []
     for transcript in read_value(record, default_id, limits=limits):
         turns = transcript.turns()
-        labels = read_labels(record, turns[-1].answer)
+        labels = read_labels(record if isinstance(record, dict) else {}, turns[-1].answer)
         spans = tuple(LabelledSpan(s.start, s.end, s.type) for s in labels.spans or () if s.start < s.end)
         is_wrong = bool(labels.hallucinated or spans)
         is_labelled = labels.hallucinated is not None or labels.spans is not None
         group = labels.group or _evidence_digest(transcript)
         examples += [
-            Example(turn, is_wrong, spans, group, labels.weight or 1.0, origin, is_labelled=is_labelled)
+            Example(turn, is_wrong, spans, group, labels.weight or 1.0, origin, "", is_labelled, labels.fault)
             for turn in (turns[-1:] if is_wrong else turns)
-            if turn.answer.strip()
+            if turn.answer.strip() or turn.message.calls
         ]
     return examples
 

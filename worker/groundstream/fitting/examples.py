@@ -21,6 +21,8 @@ class Example:
     made_by: str = ""
     # False where a turn has no label and is only presumed clean.
     is_labelled: bool = True
+    # The type of finding that a wrong call should get.
+    fault: str | None = None
 
     def random(self, purpose: str, seed: int) -> random.Random:
         """Random numbers that do not depend on which other rows there are."""

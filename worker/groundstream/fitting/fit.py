@@ -91,7 +91,7 @@ def assemble(
     manifest = Manifest(
         name=name,
         backbones=backbones,
-        threshold=best_threshold(read, scores, plan.max_flag_rate),
+        threshold=best_threshold(read, scores, plan.max_flag_rates),
         provenance=_provenance(rows, read if models else [], plan),
         precisions=precisions,
         blocks={branch: fit.blocks for branch, fit in models.items()},

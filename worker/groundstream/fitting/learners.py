@@ -49,27 +49,39 @@ def export_pipelines(profile: Profile, folder: Path) -> None:
         joblib.dump(make_pipeline(scaler, model), folder / f"{branch}.joblib")
 
 
-def fit_trees(rows: Floats, labels: Flags, weights: Floats, directions: Sequence[int], seed: int) -> Trees:
-    """`directions` is 1 for a feature that can only raise the logit, -1 for one that can only lower it, else 0."""
+def fit_trees(rows: Floats, labels: Flags, weights: Floats, directions: Sequence[int], seed: int) -> Any:
+    """`directions` is 1 for a feature that can only raise the logit, -1 for one that can only lower it, else 0.
+
+    Gives None where the labels hold only one class.
+    """
     if labels.all() or not labels.any():
-        leaf = np.zeros(1, dtype=np.intp)
-        return Trees(leaf, leaf, np.zeros(1), np.zeros((1, 2), np.intp), np.zeros(1), np.array([_NEVER]), leaf)
-    model = HistGradientBoostingClassifier(
-        learning_rate=0.12,
-        max_iter=120,
+        return None
+    return HistGradientBoostingClassifier(
+        learning_rate=0.14,
+        max_iter=100,
         max_depth=7,
         max_leaf_nodes=24,
         min_samples_leaf=int(np.clip(len(rows) // 2000, 10, 80)),
         l2_regularization=20.0,
         max_features=0.4,
-        max_bins=48,
+        max_bins=32,
         monotonic_cst=list(directions),
         early_stopping=False,
         random_state=seed,
     ).fit(rows, labels, weights)
+
+
+def tree_logits(model: Any, rows: Floats) -> Floats:
+    return np.full(len(rows), _NEVER) if model is None else np.asarray(model.decision_function(rows))
+
+
+def as_trees(model: Any, sample: Floats) -> Trees:
+    if model is None:
+        leaf = np.zeros(1, dtype=np.intp)
+        return Trees(leaf, leaf, np.zeros(1), np.zeros((1, 2), np.intp), np.zeros(1), np.array([_NEVER]), leaf)
     trees = _tabulated(model)
     # The table is read from private attributes, which a scikit-learn release may change.
-    if not np.allclose(trees.logits(rows[:2000]), model.decision_function(rows[:2000]), atol=1e-3):
+    if not np.allclose(trees.logits(sample), model.decision_function(sample), atol=1e-3):
         raise GroundstreamError("this version of scikit-learn stores trees in a way that groundstream cannot read")
     return trees
 

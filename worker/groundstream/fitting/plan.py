@@ -19,8 +19,8 @@ class Plan:
     # By file name. The model passes are the slow part of a fit, so they may read a share of a file's groups.
     model_shares: Mapping[str, float] = field(default_factory=dict)
     weights: Mapping[str, float] = field(default_factory=dict)
-    # The threshold flags at most this share of each file's unlabelled turns.
-    max_flag_rate: float = 0.05
+    # The threshold flags at most this share of a file's unlabelled turns, or 5% where none is given.
+    max_flag_rates: Mapping[str, float] = field(default_factory=dict)
 
     def is_held_out(self, example: Example) -> bool:
         return draw(example.group, self.seed) < self.held_out_share
@@ -31,7 +31,7 @@ class Plan:
         return place < self.model_shares.get(example.origin, 1.0) and chance < self.model_shares.get(REWRITTEN, 1.0)
 
     def training_examples(self, examples: Sequence[Example]) -> Iterator[Example]:
-        kept = [example for example in examples if not self.is_held_out(example)]
+        kept = [example for example in examples if not self.is_held_out(example) and example.turn.answer.strip()]
         yield from (with_claim_moved(example, self.seed) for example in kept)
         rates = {kind: rate for kind, rate in RATES.items() if kind not in self.left_out_rewrites}
         yield from rewrites_of(kept, rates, self.seed)

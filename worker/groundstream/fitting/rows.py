@@ -89,8 +89,10 @@ def measure_precisions(rows: Sequence[Row]) -> dict[str, float]:
     for row in rows:
         for kind, words in row.seen.findings if row.has_word_labels else ():
             is_right = bool(row.labels[words.start : words.stop].any())
-            # A rewrite repeats its original's false alarms, which are counted there.
-            if is_right or not row.example.made_by:
+            # A rewrite repeats its original's false alarms, and span labels on a wrong answer are often incomplete.
+            if is_right or not (row.example.made_by or row.example.hallucinated):
                 hits[kind] += row.weight * is_right
                 cases[kind] += row.weight
-    return {kind: round(hits[kind] / cases[kind], 3) for kind in FINDING_TYPES}
+    # What a doubtful finding means depends on its surroundings, so the heads weigh it. Offers have no head.
+    standing = (kind for kind, of in FINDING_TYPES.items() if kind not in _DOUBTFUL_KINDS or of == "missing_tool")
+    return {kind: round(hits[kind] / cases[kind], 3) for kind in standing}

@@ -14,7 +14,7 @@ from groundstream.progress import Track
 Head = TypeVar("Head")
 
 # Most words are plainly right. A sample of them, weighted up, teaches as much in less time.
-_PLAIN_SHARE = 0.2
+_PLAIN_SHARE = 0.12
 _MANY_WORDS = 50_000
 
 

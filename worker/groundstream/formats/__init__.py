@@ -2,77 +2,145 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import orjson
 from pydantic import ValidationError
 
 from groundstream.errors import RecordError
+from groundstream.formats.access import Record, mapping, opened, peek, rfc_3339
+from groundstream.formats.anthropic import is_anthropic, read_anthropic
+from groundstream.formats.bedrock import is_bedrock, read_bedrock
 from groundstream.formats.chat import is_chat, read_chat
 from groundstream.formats.decoding import as_text, decode
-from groundstream.formats.envelope import Envelope
+from groundstream.formats.envelope import Envelope, first_problem
 from groundstream.formats.flat import is_flat, read_flat
+from groundstream.formats.gemini import is_gemini, read_gemini
+from groundstream.formats.langchain import is_langchain, read_langchain
+from groundstream.formats.litellm import is_litellm, litellm_exchange
+from groundstream.formats.otel import is_span, read_span
+from groundstream.formats.otlp import PROTOBUF_OPENING, flattened, from_protobuf, is_export, spans_of
+from groundstream.formats.responses import is_responses, read_responses
 from groundstream.settings import Limits
 from groundstream.transcripts import Conversation, Transcript
 
-Record = dict[str, Any]
-
-# The first shape that recognises a record reads it.
-READERS: list[tuple[Callable[[Record], bool], Callable[[Record], Conversation]]] = [
+# Each takes a request and its response. The first that recognises them reads them.
+READERS: list[tuple[Callable[[Record, Record], bool], Callable[[Record, Record], Conversation]]] = [
+    (is_langchain, read_langchain),
+    (is_responses, read_responses),
+    (is_gemini, read_gemini),
+    (is_bedrock, read_bedrock),
+    (is_anthropic, read_anthropic),
     (is_chat, read_chat),
     (is_flat, read_flat),
 ]
 _DEFAULT_LIMITS = Limits()
 
 
+@dataclass
+class Contents:
+    """What one record holds. Only an OTLP export can hold more than one thing."""
+
+    transcripts: list[Transcript] = field(default_factory=list)
+    # Why the first unreadable part could not be read.
+    error: RecordError | None = None
+    skipped_spans: int = 0
+
+    def whole(self) -> list[Transcript]:
+        if self.error:
+            raise self.error
+        return self.transcripts
+
+
 def read_record(
     payload: bytes, default_id: str, default_time: str | None = None, limits: Limits = _DEFAULT_LIMITS
 ) -> list[Transcript]:
-    """The transcripts in one record. Raises `RecordError` with the cause where there are none."""
-    return read_value(decode(payload, limits), default_id, default_time, limits)
+    """The transcripts in one record. Raises `RecordError` with the cause unless all of it can be read."""
+    return read_value(decode_record(payload, limits), default_id, default_time, limits)
 
 
 def read_value(
     record: Any, default_id: str, default_time: str | None = None, limits: Limits = _DEFAULT_LIMITS
 ) -> list[Transcript]:
+    return read_contents(record, default_id, default_time, limits).whole()
+
+
+def decode_record(payload: bytes, limits: Limits) -> Any:
+    try:
+        return decode(payload, limits)
+    except RecordError as error:
+        if error.code != "too_large" and payload.startswith(PROTOBUF_OPENING) and (export := from_protobuf(payload)):
+            return export
+        raise
+
+
+def read_contents(record: Any, default_id: str, default_time: str | None, limits: Limits) -> Contents:
+    if peek(record) and all(item.keys() & {"role", "type", "lc"} for item in peek(record)):
+        record = {"messages": record}
     if not isinstance(record, dict):
         raise RecordError("unknown_format", f"a transcript is a JSON object, not {_json_kind(record)}")
-    try:
-        conversation = _read_body(record)
-        envelope = Envelope.model_validate(record)
-    except ValidationError as error:
-        raise RecordError("unknown_format", first_problem(error)) from None
-    transcript = Transcript(
+    digest = hashlib.sha256(orjson.dumps(record, option=orjson.OPT_SORT_KEYS)).hexdigest()
+    parts: list[Callable[[], Conversation | None]] = [partial(_read_body, record)]
+    if is_export(record):
+        parts = [partial(read_span, span) for span in spans_of(record)]
+    contents = Contents()
+    for number, read in enumerate(parts):
+        try:
+            if conversation := read():
+                transcript = _transcript(record, conversation, digest, default_id, default_time)
+                contents.transcripts.append(_checked(transcript, limits))
+            else:
+                contents.skipped_spans += 1
+        except (RecordError, ValidationError, RecursionError) as error:
+            contents.error = contents.error or _refusal(error, f"span {number}: " if len(parts) > 1 else "")
+    if len(contents.transcripts) > 1:
+        contents.transcripts = [replace(own, id=f"{own.id}-{index}") for index, own in enumerate(contents.transcripts)]
+    return contents
+
+
+def _read_body(record: Record) -> Conversation | None:
+    if is_span(record):
+        return read_span(flattened(record))
+    if is_litellm(record):
+        conversation = _read_exchange(*litellm_exchange(record))
+        return replace(conversation, time=rfc_3339(record.get("startTime")) or conversation.time, has_own_metadata=True)
+    if "request" in record and not ("messages" in record or "answer" in record):
+        request, response = (mapping(opened(record.get(key), key), key) for key in ("request", "response"))
+        if "response" in record and (not response or response.get("error")):
+            raise RecordError("no_assistant_turn", "the logged call has no reply: its `response` is empty or an error")
+        return _read_exchange(request, response)
+    return _read_exchange(record, response if isinstance(response := record.get("response"), dict) else {})
+
+
+def _read_exchange(request: Record, response: Record) -> Conversation:
+    for recognises, read in READERS:
+        if recognises(request, response):
+            return read(request, response)
+    keys = ", ".join(repr(key[:40]) for key in [*request, *response][:20]) or "none"
+    raise RecordError("unknown_format", f"expected `answer`, `messages` or a provider's log; the keys found are {keys}")
+
+
+def _transcript(
+    record: Record, conversation: Conversation, digest: str, default_id: str, time: str | None
+) -> Transcript:
+    # A native record's own metadata may hold personal data.
+    envelope = Envelope.model_validate(record | {"metadata": None} if conversation.has_own_metadata else record)
+    return Transcript(
         id=envelope.id or default_id,
-        digest=hashlib.sha256(orjson.dumps(record, option=orjson.OPT_SORT_KEYS)).hexdigest(),
+        digest=digest,
         conversation=conversation,
-        time=envelope.time or default_time,
+        time=envelope.time or conversation.time or time,
         tenant=envelope.tenant,
-        agent=envelope.agent,
+        agent=envelope.agent or conversation.agent,
         metadata=envelope.metadata or {},
         sources={name: as_text(text) for name, text in (envelope.sources or {}).items()},
         all_turns=envelope.turns == "all",
     )
-    _check(transcript, limits)
-    return [transcript]
 
 
-def first_problem(error: ValidationError) -> str:
-    """The field and the rule that it breaks, without the value: that is the user's text."""
-    problem = error.errors(include_input=False)[0]
-    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"]).lstrip(".")
-    return f"field `{field[:200]}`: {problem['msg'].removeprefix('Value error, ')}"
-
-
-def _read_body(record: Record) -> Conversation:
-    for recognises, read in READERS:
-        if recognises(record):
-            return read(record)
-    keys = ", ".join(repr(key[:40]) for key in list(record)[:20]) or "none"
-    raise RecordError("unknown_format", f"expected `answer` or `messages`; the keys found are {keys}")
-
-
-def _check(transcript: Transcript, limits: Limits) -> None:
+def _checked(transcript: Transcript, limits: Limits) -> Transcript:
     count = len(transcript.conversation.messages)
     if count > limits.max_messages:
         raise RecordError("too_large", f"the transcript has {count:,} messages; the limit is {limits.max_messages:,}")
@@ -84,6 +152,15 @@ def _check(transcript: Transcript, limits: Limits) -> None:
         raise RecordError(
             "too_large", f"an answer has {longest:,} characters; the limit is {limits.max_answer_chars:,}"
         )
+    return transcript
+
+
+def _refusal(error: Exception, place: str) -> RecordError:
+    if isinstance(error, RecordError):
+        return RecordError(error.code, place + error.message)
+    if isinstance(error, ValidationError):
+        return RecordError("unknown_format", place + first_problem(error))
+    return RecordError("too_deep", f"{place}JSON inside a string nests too deeply")
 
 
 def _json_kind(value: Any) -> str:

@@ -67,7 +67,7 @@ def _depth(payload: bytes) -> int:
 def _decode_as_python_writes(payload: bytes) -> Any:
     """Python's `json` writes NaN and lone surrogates, which strict JSON forbids."""
     try:
-        return _made_strict(json.loads(payload))
+        return made_strict(json.loads(payload))
     except json.JSONDecodeError as error:
         raise RecordError("invalid_json", f"not valid JSON: {error.msg} (character {error.pos + 1})") from None
     except UnicodeDecodeError as error:
@@ -78,13 +78,13 @@ def _decode_as_python_writes(payload: bytes) -> Any:
         raise RecordError("too_deep", "the record nests too deeply") from None
 
 
-def _made_strict(value: Any) -> Any:
+def made_strict(value: Any) -> Any:
     if isinstance(value, str):
         return valid_text(value)
     if isinstance(value, dict):
-        return {valid_text(key): _made_strict(item) for key, item in value.items()}
+        return {valid_text(key): made_strict(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_made_strict(item) for item in value]
+        return [made_strict(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     if isinstance(value, int) and not -(2**63) <= value < 2**64:

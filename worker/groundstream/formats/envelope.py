@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 
@@ -34,3 +34,10 @@ class Envelope(Shape):
         except ValueError:
             raise ValueError("must be an RFC 3339 time such as 2026-03-02T09:15:00Z") from None
         return time if _RFC_3339.fullmatch(time) else parsed.isoformat() + ("" if parsed.tzinfo else "Z")
+
+
+def first_problem(error: ValidationError) -> str:
+    """The field and the rule that it breaks, without the value: that is the user's text."""
+    problem = error.errors(include_input=False)[0]
+    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"]).lstrip(".")
+    return f"field `{field[:200]}`: {problem['msg'].removeprefix('Value error, ')}"

@@ -8,13 +8,15 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 from groundstream.errors import RecordError
 from groundstream.settings import Limits
 
 _CHUNK = 1 << 16
+# An OTLP export opens with a line feed too, but control bytes follow it.
+_PROTOBUF = re.compile(rb"\n[^{\[].{0,300}?[\x00-\x08\x0e-\x1f]|\n.\n.?[\n\x12]", re.DOTALL)
 _TOKEN = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{},]')
 
 
@@ -43,31 +45,29 @@ def read_rows(stream: IO[bytes], limits: Limits) -> Iterator[Row]:
         yield Row(line + 1, line + 1, RecordError("invalid_json", f"the file is damaged from here on: {error}"))
 
 
-def _rows(stream: IO[bytes], limits: Limits) -> Iterator[Row]:
+def _rows(stream: io.BufferedReader, limits: Limits) -> Iterator[Row]:
+    if _PROTOBUF.match(stream.peek(16)):
+        yield Row(1, 1, stream.read(limits.max_record_bytes + 1))
+        return
     opening = b""
     while (byte := stream.read(1)) and byte.isspace():
         opening += byte
     first = opening.count(b"\n") + 1
     if not byte:
         return
-    if byte == b"[":
-        head = byte + stream.readline(_CHUNK)
-        if _is_whole(head) and (following := stream.readline(_CHUNK)):
-            head += following
-            if following.strip():
-                yield from _lines(_rejoined(head, stream), first, limits)
-                return
-        yield from _values(_rejoined(head, stream), first, limits, in_array=True)
-        return
     head = byte + stream.readline(_CHUNK)
-    if head.endswith(b"\n") and byte == b"{" and not _is_whole(head):
-        # A first line that is cut short is followed by another record, and an indented object's by its members.
-        following = stream.readline(_CHUNK)
-        head += following
-        if following.strip() and not following.startswith(b"{"):
-            yield from _values(_rejoined(head, stream), first, limits, in_array=False)
-            return
-    yield from _lines(_rejoined(head, stream), first, limits)
+    is_whole, following = _is_whole(head), b""
+    if byte == b"[" or (byte == b"{" and not is_whole):
+        while (following := stream.readline(_CHUNK)).isspace():
+            head += following
+    # A bad first line is followed by a whole record, and the first line of an indented value by its members.
+    if byte == b"[":
+        opens_items = head.strip() == b"[" or not head.endswith(b"\n") or head.rstrip().endswith(b",")
+        is_one_value = opens_items or not following or not (is_whole or _is_whole(following))
+    else:
+        is_one_value = head.endswith(b"\n") and bool(following) and not following.startswith(b"{")
+    rest = _rejoined(head + following, stream)
+    yield from _values(rest, first, limits, in_array=byte == b"[") if is_one_value else _lines(rest, first, limits)
 
 
 def _lines(stream: IO[bytes], first: int, limits: Limits) -> Iterator[Row]:
@@ -121,11 +121,13 @@ def _too_large(size: int, limits: Limits) -> RecordError:
     return RecordError("too_large", f"the record has {size:,} bytes; the limit is {limits.max_record_bytes:,}")
 
 
-def _as_utf8(stream: IO[bytes]) -> IO[bytes]:
+def _as_utf8(stream: IO[bytes]) -> io.BufferedReader:
     head = stream.read(4)
     if head.startswith(b"\x1f\x8b"):
         stream = _rejoined(b"", gzip.GzipFile(fileobj=_rejoined(head, stream)))
         head = stream.read(4)
+    if head.startswith(b"\n") and b"\0" not in head[1:2]:
+        return _rejoined(head + next(islice(_chunks(b"", stream), 1, None), b""), stream)
     encoding = json.detect_encoding(head)
     if encoding.startswith("utf-8"):
         return _rejoined(head.removeprefix(codecs.BOM_UTF8), stream)
@@ -133,7 +135,7 @@ def _as_utf8(stream: IO[bytes]) -> IO[bytes]:
     return io.BufferedReader(_Chunks(text.encode("utf-8", "surrogatepass") for text in chunks))
 
 
-def _rejoined(head: bytes, stream: Any) -> IO[bytes]:
+def _rejoined(head: bytes, stream: Any) -> io.BufferedReader:
     return io.BufferedReader(_Chunks(_chunks(head, stream)), _CHUNK)
 
 

@@ -6,7 +6,10 @@ from typing import Any
 import orjson
 from pydantic import Field
 
-from groundstream.formats.decoding import as_text
+from groundstream.formats.access import Record
+from groundstream.formats.logprobs import read_tokens
+from groundstream.formats.results import read_result
+from groundstream.formats.text_calls import with_text_calls
 from groundstream.formats.envelope import Shape
 from groundstream.formats.tools import read_tools
 from groundstream.transcripts import Conversation, Message
@@ -20,33 +23,35 @@ class FlatBody(Shape):
     answer: str | None = None
     output: str | None = Field(default=None, description="Another name for `answer`.")
     tools: list[dict[str, Any] | str] | None = None
+    logprobs: Any = Field(default=None, description="As in a Chat Completions choice.")
 
 
-def is_flat(record: dict[str, Any]) -> bool:
+def is_flat(record: Record, _response: Record) -> bool:
     return "answer" in record or "output" in record or "context" in record
 
 
-def read_flat(record: dict[str, Any]) -> Conversation:
+def read_flat(record: Record, _response: Record) -> Conversation:
     body = FlatBody.model_validate(record)
     tools = body.tools
     messages = [Message("user", body.query)] if body.query else []
-    for source, text in _results(body.context):
+    for source, content in _results(body.context):
+        text, is_error = read_result(content)
         result, listed = _split_tools(text)
         tools = listed if tools is None else tools
-        if result.strip():
-            messages.append(Message("tool", result, source=source))
+        if result.strip() or is_error:
+            messages.append(Message("tool", result, source=source, is_error=is_error))
     answer = body.output if body.answer is None else body.answer
     if answer is not None:
-        messages.append(Message("assistant", answer))
+        messages += with_text_calls(Message("assistant", answer, tokens=tuple(read_tokens(body.logprobs))))
     return Conversation(tuple(messages), read_tools(tools))
 
 
-def _results(context: Any) -> list[tuple[str, str]]:
+def _results(context: Any) -> list[tuple[str, Any]]:
     if context is None:
         return []
     if isinstance(context, list) and context and all(isinstance(item, str) for item in context):
         return [(f"context[{i}]", text) for i, text in enumerate(context)]
-    return [("context", as_text(context))]
+    return [("context", context)]
 
 
 def _split_tools(text: str) -> tuple[str, list[Any] | None]:

@@ -1,9 +1,20 @@
-"""Join each tool result to the call that it answers."""
+"""Make a conversation of a reader's messages, with each tool result joined to the call that it answers."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
-from groundstream.transcripts import Call, Message
+from groundstream.formats.drafts import Draft
+from groundstream.formats.text_calls import with_text_calls
+from groundstream.transcripts import Call, Conversation, Message, Tool
+
+
+def conversation_of(
+    drafts: Iterable[Draft], tools: tuple[Tool, ...] | None, is_held: bool = False, has_own_metadata: bool = False
+) -> Conversation:
+    own = list(drafts)
+    messages = (read for draft in own for message in draft.messages() for read in with_text_calls(message))
+    is_held = is_held or any(draft.hides_evidence for draft in own)
+    return Conversation(join_results(messages), tools, is_held, has_own_metadata=has_own_metadata)
 
 
 def join_results(messages: Iterable[Message]) -> tuple[Message, ...]:
@@ -14,7 +25,7 @@ def join_results(messages: Iterable[Message]) -> tuple[Message, ...]:
         if message.calls:
             follows_calls = bool(joined) and joined[-1].role == "assistant"
             unanswered = [*(unanswered if follows_calls else ()), *message.calls]
-        if message.role == "tool":
+        if message.role == "tool" and not message.source:
             given = message.call or Call(None, "", "")
             call = _take_call(unanswered, given) or given
             message = replace(message, call=call, source=given.id or call.id or call.name or f"messages[{position}]")

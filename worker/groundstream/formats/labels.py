@@ -6,7 +6,7 @@ from pydantic import Field, ValidationError
 
 from groundstream.errors import RecordError
 from groundstream.events import SpanType
-from groundstream.formats import first_problem
+from groundstream.formats.envelope import first_problem
 from groundstream.formats.envelope import Shape
 
 
@@ -19,6 +19,7 @@ class SpanLabel(Shape):
 class Labels(Shape):
     hallucinated: bool | None = None
     spans: list[SpanLabel] | None = Field(default=None, description="Wrong parts of the last assistant message.")
+    fault: str | None = Field(default=None, description="The type of finding that a wrong tool call should get.")
     group: str | None = Field(default=None, description="Rows of one group are never split between fit and test.")
     weight: float | None = Field(default=None, gt=0)
 

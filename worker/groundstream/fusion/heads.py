@@ -7,7 +7,7 @@ import numpy as np
 from groundstream.detectors.base import Floats
 from groundstream.detectors.observation import Indexes
 
-_WORDS_AT_ONCE = 1024
+_WORDS_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ class Adapter:
 
     def logits(self, states: Floats, sentences: Indexes) -> Floats:
         hidden = np.maximum(states @ self.down + self.down_bias, 0)
-        return np.hstack([hidden, group_means(hidden, sentences)]) @ self.up + self.up_bias
+        logits: Floats = np.hstack([hidden, group_means(hidden, sentences)]) @ self.up + self.up_bias
+        return logits
 
 
 def group_means(rows: Floats, groups: Indexes) -> Floats:
@@ -72,7 +73,8 @@ def group_means(rows: Floats, groups: Indexes) -> Floats:
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+    probabilities: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)
+    return probabilities
 
 
 def logit(probabilities: Floats) -> Floats:

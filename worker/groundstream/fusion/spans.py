@@ -1,6 +1,7 @@
 """Turn word scores into spans that an operator can act on."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from groundstream.text.sentences import Range
 _MARKED = 0.4
 _NEAR_THE_WORST = 0.7
 _WHOLE_SENTENCE = 0.7
+# A contradiction this likely keeps its own span, whatever surrounds it.
+_CITED = 0.7
 _MAX_FIELD_SEARCHES = 200
 
 
@@ -55,16 +58,27 @@ def marked_runs(seen: Observation, words: Floats) -> list[tuple[int, int, int]]:
     claim = np.where(seen.columns["wrong"], total, group_means(total[:, None], seen.clauses)[:, 0])
     is_contradiction = words[:, CONTRADICTION] > words[:, OVERGENERATION]
     strength = np.where(is_contradiction | (words[:, MISSING_TOOL] > 0), total, claim) * (total > 0)
+    # The words around a wrong value look doubtful because of it.
+    is_beside = np.isin(seen.clauses, seen.clauses[words[:, CONTRADICTION] >= _CITED]) & ~is_contradiction
+    strength[is_beside & ~seen.columns["wrong"] & (words[:, MISSING_TOOL] == 0)] = 0
     is_marked = strength >= min(_MARKED, _NEAR_THE_WORST * strength.max())
     types = np.where(is_marked, np.where(is_contradiction, CONTRADICTION, OVERGENERATION), -1)
     types[is_marked & (words[:, MISSING_TOOL] > 0)] = MISSING_TOOL
+    _widen_names(seen, types)
     _widen_claims(seen, words, types)
     return sorted(_runs_within_sentences(seen, types), key=lambda run: run[1])
 
 
+def _widen_names(seen: Observation, types: np.ndarray) -> None:
+    """`York` is marked with its `New`."""
+    for first, stop in runs(seen.is_novel & seen.columns["capital"] & seen.is_statement):
+        if (types[first:stop] == CONTRADICTION).any():
+            types[first:stop] = CONTRADICTION
+
+
 def _widen_claims(seen: Observation, words: Floats, types: np.ndarray) -> None:
     """An unsupported claim takes its whole clause, and its sentence where most of that is unsupported too."""
-    is_cited = (words[:, CONTRADICTION] >= 0.75) | (types == MISSING_TOOL)
+    is_cited = (words[:, CONTRADICTION] >= _CITED) | (types == MISSING_TOOL)
     is_claim = np.isin(seen.clauses, seen.clauses[types == OVERGENERATION]) & ~is_cited
     is_claim |= group_means(is_claim[:, None].astype(np.float32), seen.sentences)[:, 0] >= _WHOLE_SENTENCE
     types[is_claim & ~is_cited] = OVERGENERATION
@@ -76,7 +90,7 @@ def _runs_within_sentences(seen: Observation, types: np.ndarray) -> Iterator[tup
         units = seen.clauses if column == CONTRADICTION else seen.sentences
         for first, stop in runs(types == column):
             cuts = [first, *(first + 1 + np.flatnonzero(np.diff(units[first:stop]))).tolist(), stop]
-            yield from ((column, a, b) for a, b in zip(cuts, cuts[1:], strict=False))
+            yield from ((column, a, b) for a, b in pairwise(cuts))
 
 
 def _extent(review: Review, column: int, first: int, stop: int) -> Range:

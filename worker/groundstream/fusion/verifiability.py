@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from groundstream.checks.review import Review
-from groundstream.context.evidence import Exhibit, is_placeholder
+from groundstream.context.evidence import Exhibit, hidden_evidence, is_placeholder
 from groundstream.detectors.lexical import group_sums
 from groundstream.detectors.observation import Observation
 from groundstream.events import Span
@@ -30,7 +30,11 @@ def gap_in_evidence(exhibit: Exhibit) -> str | None:
         return None
     if exhibit.turn.transcript.conversation.held_by_provider:
         return "the evidence is held by the provider"
-    return "the evidence is redacted" if retrieved else "there is no tool result or source to check the answer against"
+    return (
+        "the evidence is redacted or is not text"
+        if retrieved
+        else "there is no tool result or source to check the answer against"
+    )
 
 
 def why_unverifiable(
@@ -38,7 +42,7 @@ def why_unverifiable(
 ) -> str | None:
     """`spans` are those that the turn would be flagged for."""
     gap = gap_in_evidence(exhibit)
-    hidden = gap or _partial_gap(exhibit)
+    hidden = gap or hidden_evidence(exhibit)
     if any(not hidden or _stands_despite_gaps(span) for span in spans):
         return None
     if gap:
@@ -53,13 +57,6 @@ def why_unverifiable(
     if 2 * is_unquoted.sum() > is_foreign.sum() > seen.is_statement.sum() and not (is_foreign & is_checked).any():
         return "too little could be checked: the answer is not in English and states no value from the evidence"
     return None
-
-
-def _partial_gap(exhibit: Exhibit) -> str | None:
-    if exhibit.turn.transcript.conversation.held_by_provider:
-        return "part of the evidence is held by the provider"
-    values = (fact.value for piece in exhibit.evidence if piece.is_retrieved for fact in piece.content.facts)
-    return "part of the evidence is redacted" if any(map(is_placeholder, values)) else None
 
 
 def _is_latest_result_hidden(exhibit: Exhibit) -> bool:

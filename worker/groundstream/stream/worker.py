@@ -60,17 +60,18 @@ class Worker:
         live = [record for record in records if record.value is not None]
         self.counts.update(records=len(records), tombstones=len(records) - len(live))
         for record, outcome in zip(live, score_records(self._pipeline, [r.as_raw() for r in live]), strict=True):
-            try:
-                if isinstance(outcome, RecordError):
-                    raise outcome
-                messages = [verdict_message(verdict, record, room[verdicts]) for verdict in outcome]
-            except RecordError as error:
+            self.counts["skipped_spans"] += outcome.skipped_spans
+            error = outcome.error
+            for verdict in outcome.verdicts:
+                try:
+                    yield verdicts, verdict_message(verdict, record, room[verdicts])
+                    self.counts[verdict.status] += 1
+                except RecordError as too_large:
+                    error = too_large
+            if error:
                 log.warning("%s is a dead letter: %s", record.name, error.code)
                 self.counts["dead_letters"] += 1
                 yield letters, dead_letter_message(error, record, room[letters])
-            else:
-                self.counts.update(verdict.status for verdict in outcome)
-                yield from ((verdicts, message) for message in messages)
 
     def _report(self, partitions: list[int]) -> None:
         if partitions != self._partitions:
@@ -82,6 +83,6 @@ class Worker:
             log.info("so far: %s", self._summary())
 
     def _summary(self) -> str:
-        names = ("records", "grounded", "hallucinated", "unverifiable", "dead_letters", "tombstones")
+        names = ("records", "grounded", "hallucinated", "unverifiable", "dead_letters", "tombstones", "skipped_spans")
         cache = {f"cache_{name}": count for name, count in vars(self._pipeline.cache.counts).items()}
         return " ".join(f"{name}={count}" for name, count in ({n: self.counts[n] for n in names} | cache).items())

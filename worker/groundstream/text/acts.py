@@ -11,7 +11,7 @@ from groundstream.text.words import FUNCTION_WORDS, folded
 
 class Act(IntEnum):
     STATEMENT = 0
-    # A question, request, pleasantry or refusal.
+    # A question, request, pleasantry, refusal, piece of code, or report that a call found nothing.
     ASIDE = 1
     OFFER = 2
     # Prose that is not English. Its values are checked, but its wording cannot be.
@@ -34,9 +34,12 @@ _OFFER = _pattern(
     r"(?:like|want|need|prefer|wish|ask)(?: for)? (?:me|us|the assistant) to",
     r"(?<!how )(?:shall|should|can|could|may) (?:i|we)(?! (?:have|ask|get your))",
     r"(?:help|helpful|useful|okay|ok) if i",
-    r"(?:i|we)(?: am|'m| are|'re|'d be| would be|'ll be| will be) (?:also |more than )?(?:happy|glad|able|going|ready) to",
-    r"(?:i|we)(?: also)?(?: can(?!'t)| could|'ll| will)(?! (?:not|no|only|see|confirm|tell|assure|report|say|need|be)\b)",
-    r"let me(?! know)|(?<!not )allow me to|how about i|why don't i|(?<!\w )(?:happy|glad) to(?! (?:report|say|confirm|inform|tell))",
+    r"(?:i|we)(?: am|'m| are|'re|'d be| would be|'ll be| will be) (?:also |more than )?"
+    r"(?:happy|glad|able|going|ready) to",
+    r"(?<!how )(?:i|we)(?: also)?(?: can(?!'t)| could|'ll| will)"
+    r"(?! (?:not|no|only|see|confirm|tell|assure|report|say|need|be)\b)",
+    r"let me(?! know)|(?<!not )allow me to|how about i|why don't i",
+    r"(?<!\w )(?:happy|glad) to(?! (?:report|say|confirm|inform|tell))",
 )
 _SUGGESTION = _pattern(r"(?:would|do) you (?:also )?(?:like|want) to")
 # These open a part that runs to the end of the sentence.
@@ -47,23 +50,29 @@ _ASIDE_TO_END = _pattern(
     r"(?:i|we)(?: am|'m| was| are|'re) (?:currently |still )?(?:unable|not able|not sure|here)",
     r"(?:i|we) (?:currently |unfortunately )?(?:cannot|can't|can not|couldn't|could not|wasn't able|won't be able)",
     r"(?:i|we) (?:currently )?(?:do not|don't) (?:have|know)|unable to answer",
+    r"(?:i|we)(?:'d| would)? (?:recommend|suggest) (?:contacting|reaching|speaking|checking|trying)",
+    r"you (?:can|could|may|might) (?:want to )?try",
 )
 # These cover their own clause only, since a claim often follows.
 _ASIDE_CLAUSE = _pattern(
-    r"thanks?|(?:you're|you are) (?:very |most )?welcome|my pleasure|no (?:problem|worries)|sorry(?! to (?:say|report))",
+    r"thanks?|(?:you're|you are) (?:very |most )?welcome|my pleasure|no (?:problem|worries)",
+    r"sorry(?! to (?:say|report))",
     r"apolog\w+|i (?:\w+ )?(?:understand|appreciate)|i'm glad|(?<!\w )(?:enjoy|wishing|congratulations|cheers|goodbye)",
     r"have an? (?:\w+ ){1,3}(?:day|time|trip|flight|evening|weekend|journey|stay|one)|good luck|best of luck",
     r"(?:safe travels|take care|best wishes|best regards)|(?<!\w )happy \w+ing|(?<!\w )if (?:you|there's|there is any)",
     r"(?<!\w )(?:should you|once (?:you|i)|to (?:proceed|assist|help|continue))",
 )
+_CODE_BLOCK = re.compile(
+    r"^ *```(?:python|py|js|javascript|ts|typescript|sql|bash|sh|shell|java|go|rust|c|cpp)\n.*?```", re.M | re.S
+)
 _INTERJECTION = re.compile(
-    r"\W*(?:sure(?: thing)?|certainly|of course|absolutely|great(?: news)?|good news|ok(?:ay)?|alright|all right|perfect"
-    r"|got it|understood|hello|hi|hey|good (?:morning|afternoon|evening)|unfortunately)(?: there)?\W*",
+    r"\W*(?:sure(?: thing)?|certainly|of course|absolutely|great(?: news)?|good news|ok(?:ay)?|alright|all right"
+    r"|perfect|got it|understood|hello|hi|hey|good (?:morning|afternoon|evening)|unfortunately)(?: there)?\W*",
     re.IGNORECASE,
 )
 _QUESTION_OPENER = re.compile(
-    r"\W*(?:(?:and|but|so|or) )?(?:would|could|can|do|does|did|is|are|shall|should|will|may|how|what|which|who|where|when"
-    r"|why|have|has)\b",
+    r"\W*(?:(?:and|but|so|or) )?(?:would|could|can|do|does|did|is|are|shall|should|will|may|how|what|which|who|where"
+    r"|when|why|have|has)\b",
     re.IGNORECASE,
 )
 _FOREIGN_FUNCTION_WORDS = frozenset(
@@ -87,6 +96,9 @@ def read_acts(answer: Answer) -> tuple[list[Act], list[Offer]]:
         for part, act in parts:
             for word in answer.word_range(*part):
                 acts[word] = act
+    for block in _CODE_BLOCK.finditer(answer.text):
+        for word in answer.word_range(*block.span()):
+            acts[word] = Act.ASIDE
     return acts, offers
 
 

@@ -1,0 +1,26 @@
+"""The real command with a fault that no real transcript is known to cause, set off by a word in the answer."""
+
+import sys
+import time
+
+from groundstream import pipeline
+from groundstream.cli import main
+
+real_review = pipeline.review
+is_broken = False
+
+
+def faulty_review(exhibit):
+    global is_broken
+    answer = exhibit.turn.answer
+    is_broken = is_broken or "BREAK" in answer
+    if is_broken or "POISON" in answer:
+        raise RuntimeError(answer)
+    if "SLOW" in answer:
+        print("scoring slowly", file=sys.stderr, flush=True)
+        time.sleep(6)
+    return real_review(exhibit)
+
+
+pipeline.review = faulty_review
+main()

@@ -1,0 +1,1 @@
+"""Checks on the tool calls that a turn makes."""

@@ -1,0 +1,118 @@
+"""Check proper names that the evidence lacks: does one stand in another's place, or lengthen a returned list?"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from groundstream.checks.findings import Finding
+from groundstream.checks.scope import Scopes
+from groundstream.checks.sheet import cue
+from groundstream.checks.stated_values import ValueReport
+from groundstream.text.answer import Word
+from groundstream.text.sentences import Range
+from groundstream.text.states import MONTHS, WEEKDAYS
+from groundstream.text.words import WORD, is_content, stem, stem_set
+from groundstream.values.types import Name
+
+_PLACE_KEYS = stem_set("city town location country region state headquarters origin destination address port")
+_PLACE_WORDS = frozenset("in to from at near".split())
+_NOT_NAMES = frozenset(map(stem, [*WEEKDAYS, *MONTHS, "celsius", "fahrenheit"]))
+_LIST_JOINT = re.compile(r",? (?:and|or) |, ")
+_CODE = re.compile(r"[A-Z]{2,4}")
+_CODE_AFTER = re.compile(r"(?:[ /][A-Z][\w'’]*){0,3} \(([A-Z]{2,4})\)")
+_CODE_BEFORE = re.compile(r"\b([A-Z]{2,4}) \($")
+_MAX_NAMES = 24
+
+
+def check_names(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
+    answer, ledger = scopes.answer, scopes.ledger
+    known = set().union(*(s.words | s.key_words for s in (*ledger.sheets, *ledger.arguments.values())))
+    names = _proper_runs(scopes)
+    new = [run for run in names if not any(word.stem in known for word in run)][:_MAX_NAMES]
+    if not new:
+        return
+    codes = {f.fact.value.lower() for f in ledger.fields if len(f.stems) == 1 and _CODE.fullmatch(f.fact.value)}
+    said = {word.stem for word in answer.words}
+    unsaid = [
+        at
+        for at, field in enumerate(ledger.fields)
+        if ledger.is_retrieved[at] and ledger.is_single[at] and field.stems and said.isdisjoint(field.stems)
+        if str(field.fact.value).istitle() and not any(map(str.isdigit, str(field.fact.value)))
+    ]
+    for run in new:
+        place = (run[0].start, run[-1].end)
+        before = answer.words_in(scopes.sentence(place)[0], place[0])
+        if _stands_beside_code(answer.text, place, codes):
+            report.standings.append((Name(*place, ""), "loose"))
+            continue
+        if any(_abbreviates(code, answer.text[slice(*place)].lower()) for code in codes):
+            continue
+        position = _slot(scopes, run, before, unsaid)
+        if position is None and before and answer.text[before[-1].end : place[0]] == " ":
+            position = _same_wording(scopes, before, said)
+        if position is not None:
+            yield Finding("other_name", *place, ledger.cite(position))
+        elif _extends_list(scopes, names, run, known):
+            yield Finding("extra_item", *place)
+
+
+def _proper_runs(scopes: Scopes) -> list[list[Word]]:
+    """Capitalized words inside a sentence, apart from labels such as `Wind Speed:` and the text of links."""
+    text, runs = scopes.answer.text, list[list[Word]]()
+    for before, word in zip(scopes.answer.words, scopes.answer.words[1:], strict=False):
+        is_name = word.text[0].isupper() and word.text.isalpha() and not word.text.isupper()
+        if is_name and is_content(word.text) and word.stem not in _NOT_NAMES and before.sentence == word.sentence:
+            if runs and runs[-1][-1] is before and text[before.end : word.start] == " ":
+                runs[-1].append(word)
+            elif not (before.text[0].isupper() and text[before.end : word.start] == " " and is_content(before.text)):
+                runs.append([word])
+    return [run for run in runs if not text[run[-1].end : run[-1].end + 3].lstrip("*").startswith((":", "]"))]
+
+
+def _stands_beside_code(text: str, place: Range, codes: set[str]) -> bool:
+    """`Chicago (ORD)` and `ORD (Chicago)` spell out a returned code."""
+    after, before = _CODE_AFTER.match(text, place[1]), _CODE_BEFORE.search(text, max(0, place[0] - 8), place[0])
+    return any(found and found[1].lower() in codes for found in (after, before))
+
+
+def _abbreviates(code: str, name: str) -> bool:
+    letters = iter(name)
+    return code[0] == name[0] and all(letter in letters for letter in code)
+
+
+def _slot(scopes: Scopes, run: list[Word], before: list[Word], unsaid: list[int]) -> int | None:
+    """An unsaid name whose key stands just before this one, or an unsaid place after a word such as `in`."""
+    ledger = scopes.ledger
+    cues = {cue(word.text) for word in before[-3:] if is_content(word.text)}
+    fitting = [at for at in unsaid if cues & set(map(cue, ledger.fields[at].key[-1:]))]
+    if not fitting and before and before[-1].text.lower() in _PLACE_WORDS:
+        latest = (at for at in unsaid if ledger.owners[at] == len(ledger.evidence) - 1)
+        fitting = [at for at in latest if _PLACE_KEYS & set(map(stem, ledger.fields[at].key[-1:]))]
+    return fitting[int(scopes.relevance((run[0].start, run[-1].end))[fitting].argmax())] if fitting else None
+
+
+def _same_wording(scopes: Scopes, before: list[Word], said: set[str]) -> int | None:
+    """Prose in which the same two words lead to another name, as `based in` does."""
+    lead, ledger = tuple(word.stem for word in before[-2:]), scopes.ledger
+    if len(lead) < 2 or not is_content(before[-2].text):
+        return None
+    for at in ledger.reach(f"word:{lead[0]}")[:50]:
+        stems = ledger.fields[at].stems
+        for i in range(len(stems) - 2) if ledger.is_retrieved[at] else ():
+            is_rival = stems[i : i + 2] == lead and stems[i + 2] not in said
+            if is_rival and WORD.findall(ledger.fields[at].fact.value)[i + 2].istitle():
+                return int(at)
+    return None
+
+
+def _extends_list(scopes: Scopes, names: list[list[Word]], run: list[Word], known: set[str]) -> bool:
+    """In `Oslo, Bergen and Graz`, two returned names stand beside this one."""
+    is_joined = [
+        bool(_LIST_JOINT.fullmatch(scopes.answer.text, one[-1].end, other[0].start))
+        for one, other in pairwise(names)
+    ]
+    lists = np.cumsum([0, *(not joined for joined in is_joined)])
+    members = [other for other, own in zip(names, lists, strict=True) if own == lists[names.index(run)]]
+    return sum(other[0].stem in known for other in members) >= 2

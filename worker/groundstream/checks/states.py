@@ -1,0 +1,74 @@
+"""Check words that name a state, such as `pending` or `sunny`, and weekdays, against the fields that hold one."""
+
+import calendar
+from collections.abc import Iterator
+
+from groundstream.checks.findings import Finding
+from groundstream.checks.scope import Scopes
+from groundstream.checks.stated_values import ValueReport
+from groundstream.text.sentences import Range
+from groundstream.text.states import STATE_PHRASES, STATE_SETS, WEEKDAYS
+from groundstream.text.words import is_negation, stem, stem_set
+from groundstream.values.types import Date
+
+_STATE_WORDS = 3
+_IRREAL = stem_set("if once when until unless will would can could may might be should to before or")
+_WEEKDAYS = [stem(day) for day in WEEKDAYS]
+_BESIDE_CHARS = 4
+
+
+def check_states(scopes: Scopes) -> Iterator[Finding]:
+    """The answer names one state, a field holds another of the same set, and the answer never names that one."""
+    answer, ledger = scopes.answer, scopes.ledger
+    said = [(word.stem, (word.start, word.end)) for word in answer.words]
+    for first, second in zip(answer.words, answer.words[1:], strict=False):
+        if state := STATE_PHRASES.get((first.stem, second.stem)):
+            said.append((state, (first.start, second.end)))
+    heard = {word for sheet in ledger.sheets_of("result", "source", "user") for word in sheet.words | sheet.key_words}
+    found: dict[Range, Finding] = {}
+    for states in STATE_SETS:
+        named = {states[word] for word, _ in said if word in states}
+        if not (unheard := named - {states[word] for word in states.keys() & heard}):
+            continue
+        unsaid = [
+            at
+            for at, field in enumerate(ledger.fields)
+            if ledger.is_retrieved[at] and field.fact.path and len(field.stems) <= _STATE_WORDS
+            if (own := {states[word] for word in field.stems if word in states}) and not own & named
+        ]
+        for word, place in said if unsaid else ():
+            if states.get(word) in unheard and _is_asserted(scopes, place):
+                found[place] = Finding(
+                    "other_state", *place, ledger.cite(unsaid[scopes.relevance(place)[unsaid].argmax()])
+                )
+    yield from found.values()
+
+
+def check_weekdays(scopes: Scopes, report: ValueReport) -> None:
+    """A weekday beside a returned date is right or wrong by the calendar."""
+    answer, ledger = scopes.answer, scopes.ledger
+    for date in [value for value, standing in report.standings if isinstance(value, Date) and standing == "stated"]:
+        beside = answer.words_in(max(0, date.start - _BESIDE_CHARS), date.end + _BESIDE_CHARS)
+        words = [
+            word
+            for word in beside
+            if word.stem in _WEEKDAYS and word.sentence == scopes.word_at((date.start, date.end)).sentence
+        ]
+        held = [
+            (at, calendar.weekday(day.year, day.month, day.day))
+            for at, value in (ledger.by_key.get(("month", date.days[0].month), ()) if words else ())
+            if isinstance(value, Date) and len(value.days) == 1 and (day := value.days[0]).agrees(date.days[0])
+            if day.year and day.day and day.day <= calendar.monthrange(day.year, day.month)[1]
+        ]
+        for word in words if held and date.days[0].day else ():
+            is_right = _WEEKDAYS.index(word.stem) in [weekday for _, weekday in held]
+            is_quoted = any(word.stem in sheet.words | sheet.key_words for sheet in ledger.sheets)
+            if is_right:
+                report.standings.append((Date(word.start, word.end, date.days), "derived"))
+            elif not is_quoted:
+                report.findings.append(Finding("wrong_weekday", word.start, word.end, ledger.cite(held[0][0])))
+
+
+def _is_asserted(scopes: Scopes, place: Range) -> bool:
+    before = scopes.answer.words_in(scopes.clause(place)[0], place[0])
+    return not any(is_negation(word.text) or word.stem in _IRREAL for word in before)

@@ -1,0 +1,60 @@
+"""Collect the blocks of one provider message into the messages that the pipeline reads."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from groundstream.errors import RecordError
+from groundstream.formats.results import read_result
+from groundstream.transcripts import UNREAD_MEDIA, Call, Message, Role, Token
+
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human", "tool", "function"), "user"),
+    **dict.fromkeys(("assistant", "model", "ai"), "assistant"),
+}
+
+
+@dataclass
+class Draft:
+    role: Role
+    tokens: list[Token] = field(default_factory=list)
+    # Set when a tool that the provider ran gave results that the record lacks.
+    hides_evidence: bool = False
+    _texts: list[str] = field(default_factory=list)
+    _calls: list[Call] = field(default_factory=list)
+    _results: list[Message] = field(default_factory=list)
+    _continues: bool = False
+
+    @classmethod
+    def by(cls, role: Any) -> "Draft":
+        if not isinstance(role, str) or role.lower() not in _ROLES:
+            raise RecordError("unknown_format", f"a message has the unknown role {str(role)[:40]!r}")
+        return cls(_ROLES[role.lower()])
+
+    def say(self, text: str, continues: bool = False) -> None:
+        """Some providers cut an answer into blocks in mid-sentence, so each block `continues` the last."""
+        if text:
+            joins = continues and self._continues and self.role == "assistant"
+            self._texts.append(text if joins or not self._texts else f"\n{text}")
+            self._continues = True
+
+    def show_media(self) -> None:
+        if self.role != "assistant":
+            self.say(UNREAD_MEDIA)
+
+    def ask(self, call: Call) -> None:
+        self._calls.append(call)
+        self._continues = False
+
+    def answer(self, call: Call, content: Any, is_error: bool = False, is_document: bool = False) -> None:
+        text, failed = read_result(content)
+        # In the assistant's own message, the provider ran the tool and no call waits for the result.
+        source = (call.id or call.name or "provider") if self.role == "assistant" or is_document else ""
+        self._results.append(Message("tool", text, source=source, call=call, is_error=is_error or failed))
+        self._continues = False
+
+    def messages(self) -> list[Message]:
+        """Results come first, since they are evidence for the text beside them."""
+        if self._results and not self._texts and not self._calls:
+            return self._results
+        return [*self._results, Message(self.role, "".join(self._texts), tuple(self._calls), tokens=tuple(self.tokens))]

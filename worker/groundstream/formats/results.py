@@ -1,0 +1,63 @@
+"""A tool result as text, out of the blocks or the MCP reply that it travels in."""
+
+import json
+from typing import Any
+
+from groundstream.formats.access import either, peek, text
+from groundstream.formats.decoding import made_strict
+from groundstream.transcripts import UNREAD_MEDIA
+
+_MEDIA = frozenset("image image_url input_image audio input_audio file input_file video document".split())
+_TEXT_TYPES = ("text", "input_text", "output_text")
+_MCP_KEYS = frozenset("content structuredContent structured_content isError is_error _meta meta".split())
+_MAX_WRAPPINGS = 4
+
+
+def read_result(content: Any, depth: int = 0) -> tuple[str, bool]:
+    """The text, and whether an MCP reply in it reports a failure."""
+    value = _parsed(content) if isinstance(content, str) else content
+    if depth < _MAX_WRAPPINGS and _is_mcp_reply(value):
+        said = read_result(value.get("content") or "", depth + 1)[0]
+        structured = either(value, "structuredContent")
+        is_repeat = structured is None or structured in (_parsed(said, always=True), {"result": said})
+        return said if is_repeat else f"{said}\n{text(structured)}".strip(), either(value, "isError") is True
+    blocks = [_block(block) for block in peek(value)]
+    if depth < _MAX_WRAPPINGS and blocks and len(blocks) == len(value) and None not in blocks:
+        parts = [read_result(block, depth + 1) for block in blocks]
+        return "\n".join(part for part, _ in parts), any(failed for _, failed in parts)
+    return text(content), False
+
+
+def _parsed(content: str, always: bool = False) -> Any:
+    is_wrapped = content.lstrip()[:1] in ("[", "{") and ('"type"' in content or "tructured" in content)
+    try:
+        return made_strict(json.loads(content)) if always or is_wrapped else content
+    except (ValueError, RecursionError):
+        return content
+
+
+def _is_mcp_reply(value: Any) -> bool:
+    if not isinstance(value, dict) or not value.keys() <= _MCP_KEYS:
+        return False
+    blocks = value.get("content")
+    has_blocks = isinstance(blocks, list) and all(isinstance(b, dict) and _block(b) is not None for b in blocks)
+    return (has_blocks and (bool(blocks) or len(value) > 1)) or (
+        blocks is None and either(value, "structuredContent") is not None
+    )
+
+
+def _block(block: dict[str, Any]) -> str | None:
+    """None for an object that is a tool's own data and no content block."""
+    kind, keys = (
+        text(block.get("type")),
+        block.keys() - {"type", "annotations", "_meta", "meta", "cache_control", "citations"},
+    )
+    if kind in _TEXT_TYPES and keys <= {"text", "id"} and isinstance(block.get("text"), str):
+        return str(block["text"])
+    if kind == "resource" and isinstance(resource := block.get("resource"), dict):
+        return text(resource.get("text", UNREAD_MEDIA))
+    if kind == "document" and isinstance(source := block.get("source"), dict) and source.get("type") == "text":
+        return text(source.get("data"))
+    if kind in _MEDIA and keys & {"data", "source", "image_url", "input_audio", "file_id", "file_data", "base64"}:
+        return UNREAD_MEDIA
+    return text(block) if kind in ("resource_link", "search_result", "tool_reference") else None
