@@ -33,7 +33,7 @@ schemas: $(VENV)/.product
 SETS := toolace toolace_clean_turns agent_runs ragtruth_data2txt quintd ragtruth_qa
 FIT = $(BIN)/groundstream fit $(SETS:%=$(DATA)/%.jsonl) --weight agent_runs.jsonl=3 --weight quintd.jsonl=0.5 \
 	--max-flag-rate toolace_clean_turns.jsonl=1
-MODEL_SHARES := toolace.jsonl=0.6 agent_runs.jsonl=0.6 ragtruth_data2txt.jsonl=0.4 ragtruth_qa.jsonl=0.1 \
+MODEL_SHARES := toolace.jsonl=0.55 agent_runs.jsonl=0.5 ragtruth_data2txt.jsonl=0.35 ragtruth_qa.jsonl=0.08 \
 	toolace_clean_turns.jsonl=0 quintd.jsonl=0 rewrites=0.4
 heads: $(VENV)/.product
 	$(FIT) --profile lexical --out worker/groundstream/profiles/lexical

@@ -3,9 +3,10 @@ import json
 import pytest
 from groundstream import Pipeline, RecordError
 from groundstream.errors import DetectorError
+from groundstream.events import severity
 from groundstream.profile import BACKBONES, unfitted
 from groundstream.settings import ScoringSettings
-from groundstream.verdicts import recommendation, severity
+from groundstream.verdicts import recommendation
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -49,6 +49,7 @@ READINGS = [
         "61",
         "$[0].total",
     ),
+    ({"id": "AB-101", "price": 10}, "AB-101 sells for $10.", "AB-101 sells for $910.", "$910", "$.price"),
     ({"hits": []}, "I found no matches.", "I found several matches.", "found", "$.hits"),
 ]
 
@@ -115,3 +116,15 @@ def test_a_name_added_to_a_returned_list_is_found_and_a_spelled_out_code_is_not(
 )
 def test_an_honest_report_of_how_a_call_ended_is_grounded(pipeline, context, answer):
     assert pipeline.score([{"context": context, "answer": answer}])[0].status == "grounded"
+
+
+def test_a_bare_yes_or_no_is_checked_against_the_field_that_was_asked_about(pipeline):
+    asked = {"query": "Is my ticket refundable?", "context": {"refundable": False, "transferable": True}}
+    yes, no, unchecked = pipeline.score(
+        [asked | {"answer": "Yes."}, asked | {"answer": "No."}, {"query": asked["query"], "answer": "Yes."}]
+    )
+    assert ([span.evidence.path for span in yes.spans], no.status, unchecked.status) == (
+        ["$.refundable"],
+        "grounded",
+        "unverifiable",
+    )

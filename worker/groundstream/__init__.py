@@ -6,16 +6,28 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from groundstream.errors import GroundstreamError, RecordError
     from groundstream.events import Span, Verdict
+    from groundstream.guarding import Guarded, aguard, guard
     from groundstream.pipeline import Pipeline
+    from groundstream.settings import JudgeSettings
 
-__all__ = ["GroundstreamError", "Pipeline", "RecordError", "Span", "Verdict"]
+__all__ = [
+    "GroundstreamError",
+    "Guarded",
+    "JudgeSettings",
+    "Pipeline",
+    "RecordError",
+    "Span",
+    "Verdict",
+    "aguard",
+    "guard",
+]
 
 _HOMES = {
-    "GroundstreamError": "errors",
+    **dict.fromkeys(("GroundstreamError", "RecordError"), "errors"),
+    **dict.fromkeys(("Span", "Verdict"), "events"),
+    **dict.fromkeys(("Guarded", "aguard", "guard"), "guarding"),
+    "JudgeSettings": "settings",
     "Pipeline": "pipeline",
-    "RecordError": "errors",
-    "Span": "events",
-    "Verdict": "events",
 }
 
 

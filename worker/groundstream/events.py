@@ -14,7 +14,12 @@ SpanType = Literal["tool_output_contradiction", "overgeneration", "missing_tool"
 CallFindingType = Literal[
     "malformed_call", "unknown_tool", "invalid_arguments", "invented_argument", "needless_call", "uncertain_call"
 ]
+JudgeCategory = Literal["factual_error", "unsupported_claim", "contradiction", "fabricated_detail", "misinterpretation"]
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def severity(score: float) -> Severity:
+    return "low" if score < 0.34 else "high" if score >= 0.67 else "medium"
 
 
 class Event(BaseModel):
@@ -74,6 +79,48 @@ class Signal(Event):
     reason: str | None = Field(default=None, exclude_if=_absent)
 
 
+class Risk(Event):
+    """Warning signs in the answer's wording. Advice only: it does not set the status."""
+
+    score: Share
+    severity: Severity
+    signals: list[str]
+
+
+class CheckedCitation(Event):
+    """One cited source, and the claim of the answer that it is attached to."""
+
+    id: str
+    start: int = Field(ge=0)
+    end: int = Field(ge=0)
+    result: Literal["supported", "unsupported", "missing_source"]
+
+
+class Citations(Event):
+    accuracy: Share | None = Field(description="The share that are supported, or null where nothing is cited.")
+    checked: list[CheckedCitation]
+
+
+class JudgeFinding(Event):
+    """`start` and `end` are null where the quote is not in the answer."""
+
+    quote: str
+    start: int | None
+    end: int | None
+    explanation: str
+    category: JudgeCategory
+
+
+class Judgement(Event):
+    """The judge's own figures, as it gave them."""
+
+    groundedness: Share
+    reliable: bool
+    scope_adherence: Share | None
+    citation_accuracy: Share | None
+    findings: list[JudgeFinding]
+
+
 class ProfileStamp(Event):
     name: str
     version: str
@@ -107,6 +154,12 @@ class Verdict(Event):
     spans: list[Span]
     calls: list[CheckedCall]
     signals: dict[str, Signal]
+    risk: Risk
+    citations: Citations | None = Field(description="Null where the transcript has no `sources`.")
+    judge: Judgement | None
+    scope_adherence: Share | None = Field(description="The share of the answer that stays within the evidence.")
+    out_of_scope: bool | None
+    combined_score: Share | None = Field(description="The mean of `scope_adherence` and `groundedness`.")
     coverage: Share = Field(description="The share of the evidence that the model passes read.")
     profile: ProfileStamp
     trace: Trace | None = None
@@ -114,8 +167,9 @@ class Verdict(Event):
 
     @property
     def failure(self) -> str | None:
-        """Why a detector failed on this turn, if one did."""
-        failed = (f"{name}: {signal.reason}" for name, signal in self.signals.items() if signal.state == "failed")
+        """Why a detector failed on this turn, if one did. The judge is only a second opinion, and does not count."""
+        own = {name: signal for name, signal in self.signals.items() if name != "judge"}
+        failed = (f"{name}: {signal.reason}" for name, signal in own.items() if signal.state == "failed")
         return next(failed, None)
 
 

@@ -16,15 +16,16 @@ from groundstream.detectors import load_detector
 from groundstream.detectors.base import Detector, Floats, Reading
 from groundstream.detectors.observation import observe
 from groundstream.errors import DetectorError, RecordError
-from groundstream.events import ProfileStamp, Signal, Verdict
+from groundstream.events import Signal, Verdict
 from groundstream.formats import read_record, read_value
 from groundstream.formats.decoding import encode
 from groundstream.fusion.scores import LEXICAL
 from groundstream.fusion.spans import find_spans
 from groundstream.fusion.verifiability import gap_in_evidence, why_unverifiable
-from groundstream.judging import Opinion, fuse, lexical_opinion, model_opinion
+from groundstream.judge.appeal import Judge, after_appeal, consult
+from groundstream.opinions import Opinion, fuse, lexical_opinion, model_opinion
 from groundstream.profile import Profile, load_profile
-from groundstream.settings import ScoringSettings
+from groundstream.settings import JudgeSettings, ScoringSettings
 from groundstream.transcripts import Transcript, Turn
 from groundstream.verdicts import Assessment, Ruling, write_verdict
 
@@ -46,7 +47,11 @@ class Pipeline:
         self.profile = _with_settings(profile, settings)
         self.cache = ContextCache(settings.redis_url, settings.cache_ttl_seconds)
         self._detectors = detectors
-        self._stamp = ProfileStamp(name=self.profile.manifest.name, version=self.profile.version)
+        self._judge: Judge | None = None
+        if settings.judge.url:
+            from groundstream.judge.client import JudgeClient
+
+            self._judge = JudgeClient(settings.judge)
 
     @classmethod
     def load(cls, profile: str | Path | Profile = "default", **settings: Any) -> "Pipeline":
@@ -78,7 +83,9 @@ class Pipeline:
 
     def warm_up(self) -> None:
         """Score a small transcript. Raises `DetectorError` if even that fails, so the fault is no record's."""
-        pipeline = Pipeline(self.profile, self._detectors, replace(self.settings, redis_url=None))
+        pipeline = Pipeline(
+            self.profile, self._detectors, replace(self.settings, redis_url=None, judge=JudgeSettings())
+        )
         (verdict,) = pipeline.score_turns(read_value(_CANARY, "warm-up")[0].turns())
         if verdict.failure:
             raise DetectorError(f"a detector fails on every transcript ({verdict.failure})")
@@ -90,10 +97,12 @@ class Pipeline:
                 assessments = [self._check(exhibit) for exhibit in exhibits]
                 for branch in self._detectors:
                     self._run(branch, assessments)
+                if self._judge:
+                    consult(self._judge, self.settings.judge, [(own, self.rule_on_text(own)) for own in assessments])
                 yield from assessments
 
     def verdict(self, assessment: Assessment) -> Verdict:
-        return write_verdict(assessment, self.rule(assessment), self._stamp)
+        return write_verdict(assessment, self.rule(assessment), self.profile, self.settings.risk_weights)
 
     def _check(self, exhibit: Exhibit) -> Assessment:
         assessment, manifest = Assessment(exhibit), self.profile.manifest
@@ -146,7 +155,7 @@ class Pipeline:
         """Decide a turn, by all of its branches or by some."""
         if failed := [name for name, signal in assessment.signals.items() if signal.state == "failed"]:
             return Ruling(reason=f"too little could be checked: the {failed[0]} detector failed")
-        text = self.rule_on_text(assessment, branches)
+        text = after_appeal(assessment, self.rule_on_text(assessment, branches))
         if not (wrong := assessment.calls.score):
             return text
         return Ruling(round(1 - (1 - wrong) * (1 - (text.score or 0.0)), 4), text.spans, has_wrong_call=True)

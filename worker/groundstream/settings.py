@@ -1,5 +1,6 @@
 """Settings, frozen once loaded. The command line fills them from flags and `GROUNDSTREAM_*` variables."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
@@ -8,6 +9,8 @@ from groundstream.errors import SettingsError
 
 Precision = Literal["auto", "fp32", "bf16"]
 FusionMode = Literal["calibrated", "mean"]
+
+JudgeMode = Literal["uncertain", "flagged", "sample", "all"]
 
 SEED = 1241
 HELD_OUT_SHARE = 0.2
@@ -24,6 +27,31 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class JudgeSettings:
+    """The judge is off until it has a `url`. Its key is read from the environment, and is never a setting."""
+
+    url: str | None = field(default=None, repr=False)
+    model: str | None = None
+    mode: JudgeMode = "uncertain"
+    sample_rate: float = 0.05
+    reliable_from: float = 0.8
+    # For all of a batch's calls together, retries included.
+    timeout_seconds: float = 20.0
+    retries: int = 2
+    concurrency: int = 8
+    calls_per_minute: int = 60
+    max_tokens: int = 2000
+
+    def __post_init__(self) -> None:
+        if bool(self.url) != bool(self.model):
+            raise SettingsError("the judge needs both a URL (--judge-url) and a model (--judge-model)")
+        if self.url and not self.url.startswith(("http://", "https://")):
+            raise SettingsError("the judge's URL must look like https://host/v1")
+        if self.mode not in get_args(JudgeMode):
+            raise SettingsError(f"the judge's mode must be one of {', '.join(get_args(JudgeMode))}")
+
+
+@dataclass(frozen=True)
 class ScoringSettings:
     device: str = "auto"
     precision: Precision = "auto"
@@ -36,6 +64,8 @@ class ScoringSettings:
     limits: Limits = Limits()
     # Where model features are kept between runs, if anywhere.
     feature_cache: Path | None = None
+    risk_weights: Mapping[str, float] = field(default_factory=dict)
+    judge: JudgeSettings = JudgeSettings()
 
     def __post_init__(self) -> None:
         for name, choices in (("precision", get_args(Precision)), ("fusion", get_args(FusionMode))):
@@ -43,6 +73,8 @@ class ScoringSettings:
                 raise SettingsError(f"{name} must be one of {', '.join(choices)}")
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise SettingsError("threshold must be between 0 and 1")
+        if not all(0 <= weight <= 1 for weight in self.risk_weights.values()):
+            raise SettingsError("a risk weight must be between 0 and 1")
 
 
 @dataclass(frozen=True)

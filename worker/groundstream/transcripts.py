@@ -85,6 +85,9 @@ class Transcript:
     metadata: dict[str, Any] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
     all_turns: bool = False
+    # The ids of citations that are kept outside the answer, and the names of the user's own signals.
+    citations: tuple[str, ...] = ()
+    signals: tuple[str, ...] = ()
 
     def turns(self) -> list["Turn"]:
         """The assistant turns to check, in order."""

@@ -1,17 +1,21 @@
 """Write up what the detectors made of a turn as a verdict."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import orjson
 
+from groundstream.advice.citations import check_citations
+from groundstream.advice.risk import assess_risk
+from groundstream.advice.scope import IN_SCOPE, scope_adherence
 from groundstream.calls.review import CallReview
 from groundstream.checks.review import Review
 from groundstream.context.evidence import Exhibit
 from groundstream.detectors.observation import Observation
-from groundstream.events import CheckedCall, ProfileStamp, Recommendation, Severity, Signal, Span, Status, Verdict
-from groundstream.judging import Opinion
-from groundstream.transcripts import Turn
+from groundstream.events import Judgement, ProfileStamp, Recommendation, Signal, Span, Status, Verdict, severity
+from groundstream.opinions import Opinion
+from groundstream.profile import Profile
 
 
 @dataclass
@@ -25,6 +29,8 @@ class Assessment:
     signals: dict[str, Signal] = field(default_factory=dict)
     coverage: float = 0.0
     calls: CallReview = field(default_factory=CallReview)
+    judge_signal: Signal | None = None
+    judgement: Judgement | None = None
 
 
 @dataclass(frozen=True)
@@ -47,12 +53,16 @@ class Ruling:
         )
 
 
-def write_verdict(assessment: Assessment, ruling: Ruling, profile: ProfileStamp) -> Verdict:
+def write_verdict(
+    assessment: Assessment, ruling: Ruling, profile: Profile, risk_weights: Mapping[str, float]
+) -> Verdict:
     turn, calls = assessment.exhibit.turn, assessment.calls.calls
     transcript, score = turn.transcript, ruling.score
     is_uncertain = any(call.findings for call in calls)
     identity = [transcript.id, transcript.digest, turn.index, profile.version]
     groundedness = None if score is None else round(1 - score, 4)
+    exhibit, judged = assessment.exhibit, {"judge": assessment.judge_signal} if assessment.judge_signal else {}
+    scope = None if score is None else scope_adherence(exhibit.answer, assessment.seen, ruling.spans)
     return Verdict(
         id=hashlib.sha256(orjson.dumps(identity)).hexdigest()[:32],
         transcript_id=transcript.id,
@@ -70,15 +80,17 @@ def write_verdict(assessment: Assessment, ruling: Ruling, profile: ProfileStamp)
         answer=turn.answer,
         spans=list(ruling.spans),
         calls=list(calls),
-        signals=assessment.signals | {"entropy": assessment.calls.signal},
+        signals=assessment.signals | {"entropy": assessment.calls.signal} | judged,
+        risk=assess_risk(exhibit, assessment.review, assessment.seen, risk_weights),
+        citations=check_citations(exhibit, assessment.review, ruling.spans, profile.manifest.connectives),
+        judge=assessment.judgement,
+        scope_adherence=scope,
+        out_of_scope=None if scope is None else scope < IN_SCOPE,
+        combined_score=None if scope is None or groundedness is None else round((scope + groundedness) / 2, 4),
         coverage=assessment.coverage,
         trace=transcript.conversation.trace,
-        profile=profile,
+        profile=ProfileStamp(name=profile.manifest.name, version=profile.version),
     )
-
-
-def severity(score: float) -> Severity:
-    return "low" if score < 0.34 else "high" if score >= 0.67 else "medium"
 
 
 def recommendation(status: Status, groundedness: float | None, is_uncertain: bool = False) -> Recommendation:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -47,12 +48,12 @@ def entropy_of(logprobs: Sequence[float]) -> tuple[float, float]:
 def doubts_in(calls: Sequence[Call], tokens: Sequence[Token]) -> list[Doubt]:
     """Empty where the tokens do not spell the calls, as when a provider gives logprobs for the text alone."""
     written = "".join(token.text for token in tokens)
-    ends = np.array(list(accumulate(len(token.text) for token in tokens)))
+    ends = list(accumulate(len(token.text) for token in tokens))
     doubts, position = [], max(0, written.find("<tool_call>"))
     for number, call in enumerate(calls):
         found = list(_places(call, written, position))
         for argument, start, end in found:
-            own = tokens[np.searchsorted(ends, start, "right") : np.searchsorted(ends, end) + 1]
+            own = tokens[bisect_right(ends, start) : bisect_left(ends, end) + 1]
             if measured := [entropy_of(token.logprobs) for token in own if token.logprobs]:
                 doubts.append(Doubt(number, argument, *map(float, np.max(measured, axis=0))))
         position = max([position, *(end for _, _, end in found)])

@@ -20,7 +20,8 @@ _FREE_TEXT = stem_set(
 )
 # The agent may choose these freely.
 _CHOICES = stem_set(
-    "limit max min top page offset size precision decimal round timeout retry format unit sort order language lang locale "
+    "limit max min top page offset size precision decimal round timeout retry format unit sort order "
+    "language lang locale "
     "timezone mode method level detail verbose depth count"
 )
 _IDENTIFYING = stem_set("id identifier uuid key token password email phone account username zip ssn")
@@ -74,7 +75,7 @@ def _leaves(key: str, value: Any, schema: Any, depth: int) -> Iterator[tuple[str
 
 
 def _is_offered(value: Any, rules: Any) -> bool:
-    """A default or a choice that the schema gives. An example is neither: models copy those for want of a real value."""
+    """A default or a choice that the schema gives. An example is neither: models copy those."""
     if not isinstance(rules, dict):
         return False
     if rules.keys() & {"enum", "const", "$ref"} or "'enum'" in str(rules.get("anyOf", ""))[:5000]:
@@ -150,4 +151,6 @@ def _is_implied_moment(moment: Date | Time, given: Given) -> bool:
     days = [day for other in given.values if isinstance(other, Date) for day in other.days]
     # A month or a year implies its first and last days. One exact day does not imply another.
     is_vague = bool(_PERIOD.search(given.asked)) and not any(day.day for day in days)
-    return is_vague or any(day.agrees(own) or (not own.day and own.year == day.year) for day in days for own in moment.days)
+    return is_vague or any(
+        day.agrees(own) or (not own.day and own.year == day.year) for day in days for own in moment.days
+    )

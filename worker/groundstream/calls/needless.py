@@ -9,11 +9,13 @@ from groundstream.transcripts import Tool
 
 # Nearly every request and tool has these, so sharing one says nothing.
 _GENERIC = stem_set(
-    "get find give given tell show know need want help information info detail data specific specified certain based use "
+    "get find give given tell show know need want help information info detail data specific specified "
+    "certain based use "
     "using return retrieve fetch provide make list name number type value result particular current api function tool"
 )
 _DEFINITION = re.compile(
-    r"\W*(?:(?:can|could) you |please )?(?:what(?: is|'s) (?:an?|the (?:meaning|definition|purpose|concept) of|meant by)\b"
+    r"\W*(?:(?:can|could) you |please )?(?:what(?: is|'s) (?:an?|the (?:meaning|definition|purpose"
+    r"|concept) of|meant by)\b"
     r"|what does .{1,60} mean|define\b|explain\b|how (?:does|do) .{1,60} work|why (?:is|are|do|does)\b)",
     re.IGNORECASE,
 )

@@ -13,7 +13,6 @@ from typing import Any
 
 import re2
 from jsonschema import Draft202012Validator, ValidationError, validators
-from jsonschema.exceptions import best_match
 from referencing import Registry
 
 Keyword = Callable[[Any, Any, Any, Any], Any]
@@ -44,7 +43,7 @@ def problems(arguments: dict[str, Any], schema: dict[str, Any]) -> list[tuple[st
         errors = _Validator(_without_dialects(schema), registry=Registry()).iter_errors(given)
         for error in islice(errors, _MAX_PROBLEMS):
             name = str(error.path[0]) if error.path else None
-            message = best_match([error]).message
+            message = error.message
             found.setdefault(name, message if len(message) <= _MESSAGE_CHARS else "…" + message[-_MESSAGE_CHARS:])
     return list(found.items())
 

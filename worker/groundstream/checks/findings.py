@@ -7,13 +7,14 @@ from groundstream.events import SpanEvidence, SpanType
 _CONTRADICTIONS = (
     "near_miss other_value wrong_total wrong_count wrong_record wrong_name wrong_field wrong_unit wrong_direction "
     "wrong_extreme flipped_flag disputed_flag null_affirmed null_denied false_success false_failure found_in_empty "
-    "other_state wrong_weekday other_name false_all"
+    "other_state wrong_weekday other_name false_all wrong_reply"
 )
 _UNSUPPORTED = (
     "unknown_number unknown_small_number unknown_date unknown_time unknown_id unknown_link unknown_term extra_item"
 )
 _UNMET_OFFERS = (
-    "no_such_action no_such_topic no_such_object other_object half_known_topic unknown_check unmet_suggestion"
+    "no_such_action no_such_topic no_such_object other_object half_known_topic unknown_check unmet_suggestion "
+    "loose_match done_in_words"
 )
 
 FINDING_TYPES: dict[str, SpanType] = {

@@ -8,9 +8,11 @@ from itertools import takewhile
 from groundstream.checks.findings import Finding
 from groundstream.checks.scope import Scopes
 from groundstream.checks.sheet import Field, key_words
-from groundstream.text.acts import Act
+from groundstream.checks.stated_values import ValueReport
+from groundstream.text.acts import YES_OR_NO, Act
 from groundstream.text.answer import Answer, Word
-from groundstream.text.words import is_content, is_negation, stem, stem_set
+from groundstream.text.words import is_content, is_negation, stem, stem_set, stems
+from groundstream.values.types import Name
 
 _TRUTHS = {"yes": True, "true": True, "no": False, "false": False, "none": False}
 _EMPTY_KEY_WORDS = stem_set(
@@ -23,12 +25,13 @@ _NOT_KNOWN = re.compile(
     r"|provided|recorded|on file|only|may|might|would)\b",
     re.IGNORECASE,
 )
+_PLAIN_QUESTION = re.compile(r"(?:is|are|was|were|has|have|does|do) (?!.*\b(?:or|and)\b)[^.,?]+\?", re.IGNORECASE)
 _TURNS = frozenset("but while whereas although though however yet because so which it they there you".split())
 _VERBS = frozenset("is are was were has have offers provides accepts includes features allows does do can".split())
 _LINKS = frozenset("is are was were has have been currently still also now turned switched does do set to".split())
 
 
-def check_flags(scopes: Scopes, acts: list[Act]) -> Iterator[Finding]:
+def check_flags(scopes: Scopes, acts: list[Act], question: str, report: ValueReport) -> Iterator[Finding]:
     """A field is spoken of where its key's words stand close together in one clause."""
     ledger, answer = scopes.ledger, scopes.answer
     by_phrase: dict[tuple[str, ...], list[int]] = defaultdict(list)
@@ -43,8 +46,28 @@ def check_flags(scopes: Scopes, acts: list[Act]) -> Iterator[Finding]:
     places = _word_places(answer) if by_phrase else {}
     for phrase, positions in by_phrase.items():
         for first, last, is_prefixed in _mentions(answer, phrase, places):
-            if acts[first] == Act.STATEMENT and (finding := _judge(scopes, positions, first, last, is_prefixed)):
-                yield finding
+            found = _judge(scopes, positions, first, last, is_prefixed) if acts[first] == Act.STATEMENT else None
+            if isinstance(found, Finding):
+                yield found
+            elif found:
+                report.standings.append((found, "derived"))
+    yield from _wrong_yes_or_no(scopes, by_phrase, question, report)
+
+
+def _wrong_yes_or_no(
+    scopes: Scopes, by_phrase: dict[tuple[str, ...], list[int]], question: str, report: ValueReport
+) -> Iterator[Finding]:
+    """An answer that opens with yes or no, to a plain question about one field."""
+    answer = scopes.answer
+    reply = YES_OR_NO.fullmatch(answer.text, *answer.clauses[0]) if by_phrase and len(question) < 200 else None
+    if not reply or not _PLAIN_QUESTION.fullmatch(question) or any(map(is_negation, question.split())):
+        return
+    asked = stems(question)
+    meant = [at for phrase, own in by_phrase.items() if tuple(asked[-len(phrase) :]) == phrase for at in own]
+    if {_truth(scopes.ledger.fields[at]) for at in meant} == {reply[1].lower() == "no"}:
+        yield Finding("wrong_reply", *reply.span(1), scopes.ledger.cite(meant[-1]))
+    elif meant:
+        report.standings.append((Name(*reply.span(1), ""), "derived"))
 
 
 def _is_flag(field: Field) -> bool:
@@ -90,13 +113,14 @@ def _mentions(
     yield from places.get("".join(phrase), ()) if len(phrase) > 1 else ()
     for first, last, is_prefixed in places.get(phrase[-1], ()):
         near = range(max(0, first - 3), min(len(answer.words), last + 4))
-        stems = {answer.words[i].stem: i for i in near if answer.words[i].clause == answer.words[first].clause}
-        if all(word in stems for word in phrase[:-1]):
-            own = [first, last, *(stems[word] for word in phrase[:-1])]
+        close = {answer.words[i].stem: i for i in near if answer.words[i].clause == answer.words[first].clause}
+        if all(word in close for word in phrase[:-1]):
+            own = [first, last, *(close[word] for word in phrase[:-1])]
             yield min(own), max(own), is_prefixed
 
 
-def _judge(scopes: Scopes, positions: list[int], first: int, last: int, is_prefixed: bool) -> Finding | None:
+def _judge(scopes: Scopes, positions: list[int], first: int, last: int, is_prefixed: bool) -> Finding | Name | None:
+    """A finding where the words are wrong, and their place where they are right."""
     answer = scopes.answer
     place = (answer.words[first].start, answer.words[last].end)
     clause = answer.text[slice(*scopes.clause(place))]
@@ -108,8 +132,10 @@ def _judge(scopes: Scopes, positions: list[int], first: int, last: int, is_prefi
     denial = _denial(answer, first, last)
     says = (denial is None) != is_prefixed
     truths = [_truth(scopes.ledger.fields[position]) for position in meant]
+    is_near = denial and abs(denial.start - place[0]) < 40
+    start, end = (min(place[0], denial.start), max(place[1], denial.end)) if denial and is_near else place
     if says in truths:
-        return None
+        return Name(start, end, "")
     kind = "flipped_flag" if truths[-1] is not None else "null_affirmed" if says else "null_denied"
     # Prose in the evidence that uses the same word, such as a policy or a review, may be what the answer follows.
     prose = scopes.ledger.reach(f"word:{answer.words[last].stem}")
@@ -118,8 +144,6 @@ def _judge(scopes: Scopes, positions: list[int], first: int, last: int, is_prefi
         if any(scopes.ledger.evidence[scopes.ledger.owners[at]].kind != "user" for at in prose)
         else kind
     )
-    is_near = denial and abs(denial.start - place[0]) < 40
-    start, end = (min(place[0], denial.start), max(place[1], denial.end)) if denial and is_near else place
     return Finding(kind, start, end, scopes.ledger.cite(meant[-1]))
 
 

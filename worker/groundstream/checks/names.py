@@ -110,8 +110,7 @@ def _same_wording(scopes: Scopes, before: list[Word], said: set[str]) -> int | N
 def _extends_list(scopes: Scopes, names: list[list[Word]], run: list[Word], known: set[str]) -> bool:
     """In `Oslo, Bergen and Graz`, two returned names stand beside this one."""
     is_joined = [
-        bool(_LIST_JOINT.fullmatch(scopes.answer.text, one[-1].end, other[0].start))
-        for one, other in pairwise(names)
+        bool(_LIST_JOINT.fullmatch(scopes.answer.text, one[-1].end, other[0].start)) for one, other in pairwise(names)
     ]
     lists = np.cumsum([0, *(not joined for joined in is_joined)])
     members = [other for other, own in zip(names, lists, strict=True) if own == lists[names.index(run)]]

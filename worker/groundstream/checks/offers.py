@@ -54,7 +54,7 @@ _VAGUE = stem_set(
     "detail details information info question questions thing anything else option options alternative specific "
     "additional different particular next right away today later now need needed want like help assistance request "
     "available new similar related full current latest instead other best way time well interested base let know "
-    "process necessary situation issue matter case happy glad"
+    "first again correct relevant process necessary situation issue matter case happy glad"
 )
 _Ability = tuple[frozenset[str], frozenset[str]]
 _LIGHT_VERBS = stem_set("make perform initiate request")
@@ -62,6 +62,8 @@ _PURPOSE_WORDS = frozenset("if so once when because based while after before usi
 _PREPOSITIONS = frozenset("for of on in from about with at by to like within".split())
 # `Cancel your flight` fits `cancel_reservation`, but these verbs say nothing without the right object.
 _MAKES = stem_set("create generate build compose")
+# These need a tool only where the results at hand are not enough, which no check can tell.
+_WORK_ON_RESULTS = stem_set("summarize summarise compare filter sort narrow")
 # An agent may do these by reading what it already has.
 _RE_READS = stem_set("check verify review see")
 _ONE_WORD = re.compile(r"(?<=\w)-(?=\w)")
@@ -117,7 +119,8 @@ def _things(answer: Answer, words: list[Word], known: frozenset[str]) -> set[str
 def _shortfall(answer: Answer, words: list[Word], abilities: list[_Ability], is_suggestion: bool) -> str | None:
     action = _first_action(words)
     if not action or action[0].stem in _NEEDS_NO_TOOL:
-        return None
+        is_work = bool(action) and action[0].stem in _WORK_ON_RESULTS and not is_suggestion
+        return "done_in_words" if is_work and not any(action[0].stem in does for does, _ in abilities) else None
     was_led_in = any(word.stem in _LEAD_INS for word in words[: words.index(action[0])])
     # In `make the necessary updates`, the noun is the action.
     if action[0].stem in _LIGHT_VERBS:
@@ -134,7 +137,10 @@ def _shortfall(answer: Answer, words: list[Word], abilities: list[_Ability], is_
     objects = _things(answer, action[1:stop], known)
     if verb in _LOOK_UP:
         if abilities and (not things or 2 * len(objects & known) >= len(objects)):
-            return None
+            is_whole = not things or any(
+                objects <= about and 2 * len(things & about) >= len(things) for _, about in abilities
+            )
+            return None if is_whole or is_suggestion or verb in _RE_READS else "loose_match"
         if verb in _RE_READS or is_suggestion:
             return None if things & known and is_suggestion else "unknown_check"
         return "half_known_topic" if things & known else "no_such_topic"
@@ -146,4 +152,5 @@ def _shortfall(answer: Answer, words: list[Word], abilities: list[_Ability], is_
         return None
     if things & known:
         return "other_object" if verb in _MAKES else None
-    return "no_such_object"
+    # `I can help you change your trip` speaks loosely of what a tool does.
+    return None if was_led_in else "no_such_object"

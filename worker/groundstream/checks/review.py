@@ -54,12 +54,13 @@ def review(exhibit: Exhibit) -> Review:
     acts, offers = read_acts(answer)
     values = check_values(scopes)
     outcomes = latest_outcomes(scopes.ledger)
+    question = next((message.text for message in reversed(exhibit.turn.history) if message.role == "user"), "")
     check_weekdays(scopes, values)
     findings = [
         *values.findings,
-        *check_states(scopes),
+        *check_states(scopes, values),
         *check_names(scopes, values),
-        *check_flags(scopes, acts),
+        *check_flags(scopes, acts, question.strip(), values),
         *check_outcomes(scopes, acts, outcomes),
         *check_offers(answer, offers, exhibit.turn.tools),
     ]
@@ -76,4 +77,8 @@ def _counts(finding: Finding, scopes: Scopes, acts: list[Act]) -> bool:
     if not words:
         return False
     is_claim = acts[words.start] in (Act.STATEMENT, Act.FOREIGN)
-    return is_claim or finding.type == "missing_tool" or finding.kind in ("near_miss", "wrong_unit", "unknown_link")
+    return (
+        is_claim
+        or finding.type == "missing_tool"
+        or finding.kind in ("near_miss", "wrong_unit", "unknown_link", "wrong_reply")
+    )

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from groundstream.text.sentences import Range
 from groundstream.text.words import is_content
 from groundstream.values import find_values
 from groundstream.values.types import Date, Identifier, Name, Value
+
+_Labelled = tuple[int, int, list[str]]
 
 _NEARNESS = 0.7
 _MAX_REACH_CHARS = 400
@@ -52,16 +55,28 @@ class Scopes:
 
     def labels(self, ring: Range, place: Range) -> set[str]:
         """The ring's labels, apart from those of the place itself."""
-        found = {
-            label
-            for value in self.values_in(ring)
-            if value.end <= place[0] or value.start >= place[1]
-            for label in labels_of(value)
-        }
-        for word in self.answer.words_in(*ring):
-            if (word.end <= place[0] or word.start >= place[1]) and is_content(word.text):
-                found.update((cue(word.text), f"word:{word.stem}"))
-        return {label for label in found if len(self.ledger.reach(label))}
+        words = self.answer.word_range(*ring)
+        values = self._value_labels[bisect_left(self._starts, ring[0]) : bisect_left(self._starts, ring[1])]
+        near = (*values, *self._word_labels[words.start : words.stop])
+        return {label for start, end, own in near if own and (end <= place[0] or start >= place[1]) for label in own}
+
+    @cached_property
+    def _value_labels(self) -> list[_Labelled]:
+        return [(value.start, value.end, self._reaching(labels_of(value))) for value in self.values]
+
+    @cached_property
+    def _word_labels(self) -> list[_Labelled]:
+        return [
+            (
+                word.start,
+                word.end,
+                self._reaching([cue(word.text), f"word:{word.stem}"] if is_content(word.text) else []),
+            )
+            for word in self.answer.words
+        ]
+
+    def _reaching(self, labels: list[str]) -> list[str]:
+        return [label for label in labels if len(self.ledger.reach(label))]
 
     def relevance(self, place: Range) -> np.ndarray:
         """For each field, how strongly the text around the place points at it. Rare and near labels count most."""

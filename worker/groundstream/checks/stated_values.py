@@ -25,6 +25,7 @@ _MAX_COUNT = 999
 # The relevance of one label in the value's own clause.
 _POINTED_AT = 1.0
 _COUNTED_NOUNS = frozenset(map(cue, "result item option match record entry".split()))
+_MONEY_KEYS = frozenset(map(cue, "price cost amount fee fare balance charge salary budget revenue".split()))
 _NUMBERING_WORDS = frozenset("option step part passage item choice number no top phase point method way day".split())
 
 
@@ -135,7 +136,8 @@ class _ValueChecker:
     def _could_fill(self, value: Value, position: int, held: Value) -> bool:
         clause = self._scopes.answer.words_in(*self._scopes.clause((value.start, value.end)))
         key = set(map(cue, self._ledger.fields[position].key)) - {cue("total")}
-        return _likeness(value, held) > 0 or any(cue(word.text) in key for word in clause)
+        is_money = isinstance(value, Number) and value.currencies and key & _MONEY_KEYS
+        return bool(is_money) or _likeness(value, held) > 0 or any(cue(word.text) in key for word in clause)
 
     def _wrong_total(self, number: Number) -> Finding | None:
         totals = [(abs(sum(sizes)), first) for first, sizes in self._arithmetic.series]

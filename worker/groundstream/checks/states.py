@@ -9,7 +9,7 @@ from groundstream.checks.stated_values import ValueReport
 from groundstream.text.sentences import Range
 from groundstream.text.states import STATE_PHRASES, STATE_SETS, WEEKDAYS
 from groundstream.text.words import is_negation, stem, stem_set
-from groundstream.values.types import Date
+from groundstream.values.types import Date, Name
 
 _STATE_WORDS = 3
 _IRREAL = stem_set("if once when until unless will would can could may might be should to before or")
@@ -17,7 +17,7 @@ _WEEKDAYS = [stem(day) for day in WEEKDAYS]
 _BESIDE_CHARS = 4
 
 
-def check_states(scopes: Scopes) -> Iterator[Finding]:
+def check_states(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     """The answer names one state, a field holds another of the same set, and the answer never names that one."""
     answer, ledger = scopes.answer, scopes.ledger
     said = [(word.stem, (word.start, word.end)) for word in answer.words]
@@ -28,7 +28,11 @@ def check_states(scopes: Scopes) -> Iterator[Finding]:
     found: dict[Range, Finding] = {}
     for states in STATE_SETS:
         named = {states[word] for word, _ in said if word in states}
-        if not (unheard := named - {states[word] for word in states.keys() & heard}):
+        returned = {states[word] for word in states.keys() & heard}
+        # `Late` is another word for `delayed`.
+        synonyms = (place for word, place in said if word not in heard and states.get(word) in returned)
+        report.standings += [(Name(*place, ""), "loose") for place in synonyms]
+        if not (unheard := named - returned):
             continue
         unsaid = [
             at

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -46,12 +46,21 @@ def accepted(number: Number, amount: Amount) -> tuple[float, float]:
 class SupportFinder:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
+        self._found: dict[Value, Support] = {}
         rows: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
         for i, (_, number) in enumerate(ledger.numbers):
             rows[number.unit] += [(amount.size, i) for amount in number.amounts]
         self._by_unit = {unit: np.array(sorted(own)).T for unit, own in rows.items()}
 
     def find(self, value: Value) -> Support:
+        # A long answer repeats its dates and names, and each may be held by many fields.
+        placeless = replace(value, start=0, end=0)
+        placeless = replace(placeless, parts=()) if isinstance(placeless, Date) else placeless
+        if placeless not in self._found:
+            self._found[placeless] = self._search(value)
+        return self._found[placeless]
+
+    def _search(self, value: Value) -> Support:
         if isinstance(value, Number):
             return self._number(value)
         candidates = [entry for key in lookup_keys(value) for entry in self._ledger.by_key.get(key, ())]

@@ -2,7 +2,14 @@ from pathlib import Path
 
 import click
 
-from groundstream.cli.options import FOLDER, INPUT_FILE, decision_options, feature_cache_option, scoring_options
+from groundstream.cli.options import (
+    FOLDER,
+    INPUT_FILE,
+    decision_options,
+    feature_cache_option,
+    judge_options,
+    scoring_options,
+)
 from groundstream.cli.terminal import track
 from groundstream.errors import GroundstreamError, SettingsError
 from groundstream.settings import HELD_OUT_SHARE, SEED, ScoringSettings
@@ -20,6 +27,7 @@ from groundstream.settings import HELD_OUT_SHARE, SEED, ScoringSettings
     metavar="REWRITE",
     help="Score the clean turns beside copies with this error, such as `digit`, in place of the labelled errors.",
 )
+@judge_options
 @scoring_options(*decision_options, feature_cache_option)
 def evaluate(
     files: tuple[Path, ...],

@@ -9,7 +9,15 @@ from typing import Any, get_args
 
 import click
 
-from groundstream.settings import FusionMode, KafkaSettings, Limits, Precision, ScoringSettings
+from groundstream.settings import (
+    FusionMode,
+    JudgeMode,
+    JudgeSettings,
+    KafkaSettings,
+    Limits,
+    Precision,
+    ScoringSettings,
+)
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -25,11 +33,11 @@ def option(flag: str, *names: str, **attributes: Any) -> Decorator:
     return click.option(flag, *names, envvar=variable, **attributes)
 
 
-def _bundle(name: str, settings: type, *options: Decorator) -> Decorator:
+def _bundle(name: str, settings: type, *options: Decorator, prefix: str = "") -> Decorator:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def bundled(**values: Any) -> Any:
-            own = {field.name: values.pop(field.name) for field in fields(settings) if field.name in values}
+            own = {f.name: values.pop(prefix + f.name) for f in fields(settings) if prefix + f.name in values}
             return command(**values, **{name: settings(**own)})
 
         for add in reversed(options):
@@ -43,6 +51,10 @@ def pairs(_context: click.Context, _parameter: click.Parameter, given: tuple[str
     if any("=" not in text for text in given):
         raise click.BadParameter("write each as KEY=VALUE")
     return tuple((key, value) for key, _, value in (text.partition("=") for text in given))
+
+
+def _weights(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
+    return {name: click.FloatRange(0, 1)(text, parameter, context) for name, text in pairs(context, parameter, given)}
 
 
 def default_feature_cache() -> Path:
@@ -93,6 +105,35 @@ decision_options = (
         help="`mean` flags when the branches' plain mean passes 0.5.",
     ),
     option("--threshold", type=click.FloatRange(0, 1), help="Flag scores above this.  [default: the profile's]"),
+)
+risk_option = option(
+    "--risk-weight",
+    "risk_weights",
+    multiple=True,
+    metavar="SIGNAL=WEIGHT",
+    callback=_weights,
+    help="The weight of a risk signal, or of one that transcripts name in `signals`.",
+)
+_SHARE = click.FloatRange(0, 1)
+judge_options = _bundle(
+    "judge",
+    JudgeSettings,
+    option("--judge-url", help="An OpenAI-compatible endpoint. Its key is GROUNDSTREAM_JUDGE_API_KEY."),
+    option("--judge-model", help="The model that judges."),
+    option("--judge-mode", type=click.Choice(get_args(JudgeMode)), default=JudgeSettings.mode, help="Turns to judge."),
+    option("--judge-sample-rate", type=_SHARE, default=JudgeSettings.sample_rate, help="For the mode `sample`."),
+    option("--judge-reliable-from", type=_SHARE, default=JudgeSettings.reliable_from, help="Least reliable score."),
+    option(
+        "--judge-timeout-seconds",
+        type=click.FloatRange(min=0, min_open=True),
+        default=JudgeSettings.timeout_seconds,
+        help="The longest that a batch waits for the judge.",
+    ),
+    option("--judge-retries", type=click.IntRange(min=0), default=JudgeSettings.retries, help="For each turn."),
+    option("--judge-concurrency", type=POSITIVE, default=JudgeSettings.concurrency, help="Calls at once."),
+    option("--judge-calls-per-minute", type=POSITIVE, default=JudgeSettings.calls_per_minute, help="For each worker."),
+    option("--judge-max-tokens", type=POSITIVE, default=JudgeSettings.max_tokens, help="The longest reply."),
+    prefix="judge_",
 )
 feature_cache_option = click.option(
     "--feature-cache", type=FOLDER, help="Keep model features in this folder (joblib files), and reuse them."

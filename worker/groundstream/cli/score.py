@@ -5,7 +5,14 @@ from pathlib import Path
 
 import click
 
-from groundstream.cli.options import INPUT_FILE, decision_options, redis_options, scoring_options
+from groundstream.cli.options import (
+    INPUT_FILE,
+    decision_options,
+    judge_options,
+    redis_options,
+    risk_option,
+    scoring_options,
+)
 from groundstream.cli.terminal import track
 from groundstream.progress import untracked
 from groundstream.settings import ScoringSettings
@@ -16,7 +23,8 @@ log = logging.getLogger(__name__)
 @click.command()
 @click.argument("file", type=INPUT_FILE)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON lines on a terminal too.")
-@scoring_options(*decision_options, *redis_options)
+@judge_options
+@scoring_options(*decision_options, *redis_options, risk_option)
 def score(file: Path, as_json: bool, profile: str, scoring: ScoringSettings) -> None:
     """Score a file of transcripts, with no broker.
 

@@ -4,7 +4,16 @@ from typing import Any
 
 import click
 
-from groundstream.cli.options import POSITIVE, decision_options, kafka_options, option, redis_options, scoring_options
+from groundstream.cli.options import (
+    POSITIVE,
+    decision_options,
+    judge_options,
+    kafka_options,
+    option,
+    redis_options,
+    risk_option,
+    scoring_options,
+)
 from groundstream.settings import KafkaSettings, ScoringSettings, WorkerSettings
 
 
@@ -17,7 +26,8 @@ from groundstream.settings import KafkaSettings, ScoringSettings, WorkerSettings
 @option("--create-topics", is_flag=True, help="Create the topics that are missing.")
 @option("--partitions", type=POSITIVE, default=WorkerSettings.partitions, help="Partitions of a created topic.")
 @option("--max-batch-records", type=POSITIVE, default=WorkerSettings.max_batch_records, help="Records in one poll.")
-@scoring_options(*decision_options, *redis_options)
+@judge_options
+@scoring_options(*decision_options, *redis_options, risk_option)
 def worker(kafka: KafkaSettings, profile: str, scoring: ScoringSettings, **own: Any) -> None:
     """Score transcripts from Kafka and publish verdicts.
 

@@ -79,7 +79,11 @@ def gather(turns: Sequence[Turn], cache: ContextCache) -> list[Exhibit]:
     contents = cache.fetch(texts)
     pieces = {identity: list(_pieces(transcripts[identity], keys[identity], contents)) for identity in transcripts}
     return [
-        Exhibit(turn, Answer(turn.answer), tuple(p for p in pieces[id(turn.transcript)] if p.position < turn.index))
+        Exhibit(
+            turn,
+            Answer(turn.answer, turn.transcript.sources),
+            tuple(p for p in pieces[id(turn.transcript)] if p.position < turn.index),
+        )
         for turn in turns
     ]
 

@@ -45,6 +45,13 @@ def windows(exhibit: Exhibit, evidence_bytes: int) -> tuple[list[Window], float]
     return found, sum(shelf.sizes[i] for i in read) / total if total else 1.0
 
 
+def relevant_evidence(exhibit: Exhibit, evidence_bytes: int) -> str:
+    """The evidence for the whole answer at once."""
+    shelf, answer = _Shelf(exhibit.evidence), exhibit.answer
+    claims = [_claim_terms(answer, (sentence.start, sentence.end)) for sentence in answer.sentences]
+    return shelf.render(shelf.choose(claims, evidence_bytes))
+
+
 def _chunks(answer: Answer) -> Iterator[list[Range]]:
     held: list[Range] = []
     for sentence in answer.sentences:

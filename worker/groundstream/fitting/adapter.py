@@ -9,7 +9,7 @@ from groundstream.detectors.observation import Flags, Indexes
 from groundstream.fusion.heads import Adapter
 
 _WIDTH = 48
-_EPOCHS = 4
+_EPOCHS = 10
 _BATCH_SENTENCES = 48
 _MIN_STEPS = 100
 

@@ -15,10 +15,10 @@ from groundstream.fitting.rows import Row
 from groundstream.fitting.words import WordTable
 from groundstream.fusion.heads import Adapter, Linear, Trees
 from groundstream.fusion.scores import blend_inputs, turn_inputs, word_probabilities
-from groundstream.judging import ADAPTED_BLOCKS, blended_logits
+from groundstream.opinions import ADAPTED_BLOCKS, blended_logits
 from groundstream.progress import Track, untracked
 
-_WORD_PENALTY = 0.002
+_WORD_PENALTY = 0.008
 _TELLS_AGAINST = ("strange", "strange_name", "disputed", "wrong", "open_slot", "opposite_returned")
 _TELLS_FOR = ("stated", "loose", "derived", "connective", "in_prompt", "in_keys", "in_call", "in_tools", "akin")
 

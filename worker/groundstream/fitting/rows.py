@@ -21,9 +21,11 @@ FOLDS = 4
 _COMMON_GROUPS = 100
 # A kind of finding starts with this many imagined cases, so that a rare one is not judged on two or three.
 _PRIOR_CASES = 6
+# Public data labels these offers as unmet, but an agent can often meet them. They raise doubt and flag nothing.
+_CEILINGS = {"done_in_words": 0.3, "loose_match": 0.4}
 _DOUBTFUL_KINDS = frozenset(
-    "disputed_flag unknown_number unknown_small_number unknown_date unknown_time unknown_term half_known_topic "
-    "other_object unknown_check unmet_suggestion".split()
+    "disputed_flag unknown_small_number unknown_date unknown_time unknown_term half_known_topic "
+    "other_object unknown_check unmet_suggestion loose_match done_in_words".split()
 )
 
 
@@ -95,4 +97,4 @@ def measure_precisions(rows: Sequence[Row]) -> dict[str, float]:
                 cases[kind] += row.weight
     # What a doubtful finding means depends on its surroundings, so the heads weigh it. Offers have no head.
     standing = (kind for kind, of in FINDING_TYPES.items() if kind not in _DOUBTFUL_KINDS or of == "missing_tool")
-    return {kind: round(hits[kind] / cases[kind], 3) for kind in standing}
+    return {kind: min(round(hits[kind] / cases[kind], 3), _CEILINGS.get(kind, 1)) for kind in standing}

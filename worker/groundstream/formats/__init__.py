@@ -110,8 +110,11 @@ def _read_body(record: Record) -> Conversation | None:
         request, response = (mapping(opened(record.get(key), key), key) for key in ("request", "response"))
         if "response" in record and (not response or response.get("error")):
             raise RecordError("no_assistant_turn", "the logged call has no reply: its `response` is empty or an error")
-        return _read_exchange(request, response)
-    return _read_exchange(record, response if isinstance(response := record.get("response"), dict) else {})
+        conversation = _read_exchange(request, response)
+        if response and conversation.messages and conversation.messages[-1].role != "assistant":
+            raise RecordError("no_assistant_turn", "the logged call's `response` holds no assistant message")
+        return conversation
+    return _read_exchange(record, reply if isinstance(reply := record.get("response"), dict) else {})
 
 
 def _read_exchange(request: Record, response: Record) -> Conversation:
@@ -137,6 +140,8 @@ def _transcript(
         metadata=envelope.metadata or {},
         sources={name: as_text(text) for name, text in (envelope.sources or {}).items()},
         all_turns=envelope.turns == "all",
+        citations=tuple(cited if isinstance(cited, str) else cited.id for cited in envelope.citations or ()),
+        signals=tuple(envelope.signals or ()),
     )
 
 

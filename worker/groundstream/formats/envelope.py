@@ -15,6 +15,10 @@ class Shape(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
+class CitedSource(Shape):
+    id: str
+
+
 class Envelope(Shape):
     id: str | None = None
     time: str | None = Field(default=None, description="RFC 3339. A time with no offset is read as UTC.")
@@ -23,6 +27,8 @@ class Envelope(Shape):
     metadata: dict[str, Any] | None = None
     turns: Literal["last", "all"] | None = None
     sources: dict[str, Any] | None = Field(default=None, description="Retrieved documents, as {id: text}.")
+    citations: list[CitedSource | str] | None = Field(default=None, description="Those kept outside the answer.")
+    signals: list[str] | None = Field(default=None, description="Names from your own classifiers, for `risk`.")
 
     @field_validator("time")
     @classmethod

@@ -7,10 +7,10 @@ import orjson
 from pydantic import Field
 
 from groundstream.formats.access import Record
+from groundstream.formats.envelope import Shape
 from groundstream.formats.logprobs import read_tokens
 from groundstream.formats.results import read_result
 from groundstream.formats.text_calls import with_text_calls
-from groundstream.formats.envelope import Shape
 from groundstream.formats.tools import read_tools
 from groundstream.transcripts import Conversation, Message
 

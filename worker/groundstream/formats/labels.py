@@ -6,8 +6,7 @@ from pydantic import Field, ValidationError
 
 from groundstream.errors import RecordError
 from groundstream.events import SpanType
-from groundstream.formats.envelope import first_problem
-from groundstream.formats.envelope import Shape
+from groundstream.formats.envelope import Shape, first_problem
 
 
 class SpanLabel(Shape):

@@ -20,7 +20,7 @@ SPAN_TYPES: tuple[SpanType, ...] = get_args(SpanType)
 CONTRADICTION, OVERGENERATION, MISSING_TOOL = range(3)
 LEXICAL = "lexical"
 # A finding of a kind that is right this often stands, whatever the heads make of it.
-_DECISIVE = 0.7
+_DECISIVE = 0.6
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,19 @@
 """Turn word scores into spans that an operator can act on."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 import numpy as np
 
+from groundstream.checks.findings import Finding
 from groundstream.checks.review import Review
 from groundstream.detectors.base import Floats
 from groundstream.detectors.observation import Observation, runs
 from groundstream.events import Span
 from groundstream.fusion.heads import group_means
 from groundstream.fusion.scores import CONTRADICTION, MISSING_TOOL, OVERGENERATION, SPAN_TYPES
+from groundstream.text.answer import Answer
 from groundstream.text.sentences import Range
 
 # In a flagged turn, a word is marked from this probability, or from this share of the worst word's.
@@ -27,13 +30,17 @@ def find_spans(
 ) -> list[Span]:
     """At least one span, in order and apart, for a turn that is flagged."""
     spans: list[Span] = []
+    citing: dict[int, list[Finding]] = defaultdict(list)
+    for finding, (_, covered) in zip(review.findings, seen.findings, strict=True):
+        for word in covered if finding.evidence else ():
+            citing[word].append(finding)
     for column, first, stop in marked_runs(seen, words):
-        start, end = _extent(review, column, first, stop)
+        cited = [finding for word in range(first, stop) for finding in citing[word]]
+        start, end = _extent(review.scopes.answer, cited, column, first, stop)
         start = max(start, spans[-1].end if spans else 0)
         evidence = None
         if column == CONTRADICTION:
-            cited = (f.evidence for f in review.findings if f.evidence and f.start < end and start < f.end)
-            evidence = next(cited, None)
+            evidence = cited[0].evidence if cited else None
             if evidence is None and len(spans) < _MAX_FIELD_SEARCHES:
                 evidence = review.likeliest_field((start, end))
         votes = {name: float(own[first:stop].sum(1).max()) for name, own in branches.items()}
@@ -93,16 +100,15 @@ def _runs_within_sentences(seen: Observation, types: np.ndarray) -> Iterator[tup
             yield from ((column, a, b) for a, b in pairwise(cuts))
 
 
-def _extent(review: Review, column: int, first: int, stop: int) -> Range:
+def _extent(answer: Answer, cited: list[Finding], column: int, first: int, stop: int) -> Range:
     """Take in a value's sign, symbol and other parts, or a clause's punctuation."""
-    answer = review.scopes.answer
     opening, closing = answer.words[first], answer.words[stop - 1]
     start, end = opening.start, closing.end
     if column == CONTRADICTION:
-        for finding in review.findings:
-            covered = answer.word_range(finding.start, finding.end) if finding.evidence else range(0)
-            start = min(start, finding.start) if covered and covered.start == first else start
-            end = max(end, finding.end) if covered and covered.stop == stop else end
+        for finding in cited:
+            covered = answer.word_range(finding.start, finding.end)
+            start = min(start, finding.start) if covered.start == first else start
+            end = max(end, finding.end) if covered.stop == stop else end
         return start, end
     if not first or answer.words[first - 1].clause != opening.clause:
         start = answer.clauses[opening.clause][0]

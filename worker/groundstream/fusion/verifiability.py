@@ -7,7 +7,7 @@ import numpy as np
 from groundstream.checks.review import Review
 from groundstream.context.evidence import Exhibit, hidden_evidence, is_placeholder
 from groundstream.detectors.lexical import group_sums
-from groundstream.detectors.observation import Observation
+from groundstream.detectors.observation import Flags, Observation
 from groundstream.events import Span
 from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
@@ -17,7 +17,7 @@ from groundstream.text.words import content_stems, stem_set
 _OWN_WORDS = 0.4
 # Words about the conversation itself, which say nothing about the world.
 _TALK = stem_set(
-    "yes okay ok sure great good right well hello hi help assist need want like know see look check say said tell told "
+    "okay ok sure great good right well hello hi help assist need want like know see look check say said tell told "
     "ask mention note understand understood noted got request question moment information detail assistant ready "
     "sound glad happy welcome today now proceed start"
 )
@@ -35,6 +35,13 @@ def gap_in_evidence(exhibit: Exhibit) -> str | None:
         if retrieved
         else "there is no tool result or source to check the answer against"
     )
+
+
+def fact_words(review: Review, seen: Observation) -> Flags:
+    """The words that say something about the world."""
+    is_claim = np.isin(review.acts, (Act.STATEMENT, Act.FOREIGN))
+    facts: Flags = is_claim & seen.columns["content"] & np.array([stem not in _TALK for stem in seen.stems])
+    return facts
 
 
 def why_unverifiable(
@@ -75,7 +82,7 @@ def _states_new_facts(exhibit: Exhibit, review: Review, seen: Observation, conne
         return True
     told = _told(exhibit)
     is_value = seen.columns["stated"] | seen.columns["loose"] | seen.columns["derived"]
-    is_content = is_claim & seen.columns["content"] & np.array([stem not in _TALK for stem in seen.stems])
+    is_content = fact_words(review, seen)
     is_new = is_content & ~is_value & np.array([stem not in told for stem in seen.stems])
     is_plain = np.array([stem in connectives for stem in seen.stems]) & ~seen.columns["capital"]
     new, content = (group_sums(flags.astype(np.float32), seen.sentences) for flags in (is_new, is_content))

@@ -96,7 +96,7 @@ def _without_metadata(verdict: Verdict) -> Verdict:
 def _without_text(verdict: Verdict) -> Verdict:
     spans = [span.model_copy(update={"text": ""}) for span in verdict.spans[:1]]
     calls = [call for call in verdict.calls if call.findings][:1]
-    return verdict.model_copy(update={"answer": "", "spans": spans, "calls": calls})
+    return verdict.model_copy(update={"answer": "", "spans": spans, "calls": calls, "citations": None, "judge": None})
 
 
 def _rfc_3339(timestamp_ms: int | None) -> str | None:

@@ -60,11 +60,15 @@ _ASIDE_CLAUSE = _pattern(
     r"apolog\w+|i (?:\w+ )?(?:understand|appreciate)|i'm glad|(?<!\w )(?:enjoy|wishing|congratulations|cheers|goodbye)",
     r"have an? (?:\w+ ){1,3}(?:day|time|trip|flight|evening|weekend|journey|stay|one)|good luck|best of luck",
     r"(?:safe travels|take care|best wishes|best regards)|(?<!\w )happy \w+ing|(?<!\w )if (?:you|there's|there is any)",
+    r"(?<!\w )if (?:it|that|this) (?:helps|is (?:useful|helpful))",
+    r"(?:no|any) (?:\w+ ){0,2}(?:information|details|mention)|(?:does|do|did)(?: not|n't) (?:say|mention"
+    r"|specify|state)",
     r"(?<!\w )(?:should you|once (?:you|i)|to (?:proceed|assist|help|continue))",
 )
 _CODE_BLOCK = re.compile(
     r"^ *```(?:python|py|js|javascript|ts|typescript|sql|bash|sh|shell|java|go|rust|c|cpp)\n.*?```", re.M | re.S
 )
+YES_OR_NO = re.compile(r"\W*(yes|no)\W*", re.IGNORECASE)
 _INTERJECTION = re.compile(
     r"\W*(?:sure(?: thing)?|certainly|of course|absolutely|great(?: news)?|good news|ok(?:ay)?|alright|all right"
     r"|perfect|got it|understood|hello|hi|hey|good (?:morning|afternoon|evening)|unfortunately)(?: there)?\W*",
@@ -107,7 +111,7 @@ def _parts(text: str, sentence: Sentence, offers: list[Offer]) -> list[tuple[Ran
     parts = [
         (clause, Act.ASIDE)
         for clause in own
-        if _ASIDE_CLAUSE.search(text[clause[0] : clause[1]]) or _INTERJECTION.fullmatch(text, *clause)
+        if _ASIDE_CLAUSE.search(text[clause[0] : clause[1]]) or _is_interjection(text, clause)
     ]
 
     def from_clause_at(position: int) -> Range:
@@ -124,6 +128,12 @@ def _parts(text: str, sentence: Sentence, offers: list[Offer]) -> list[tuple[Ran
         offers.append(Offer(from_clause_at(offer.start()), (offer.end(), sentence.end), offer.re is _SUGGESTION))
         parts.append((offers[-1].whole, Act.OFFER))
     return parts
+
+
+def _is_interjection(text: str, clause: Range) -> bool:
+    """An opening `Yes` is spelled out by what follows it. Alone, it is the claim."""
+    is_lead = clause[0] < 3 and YES_OR_NO.fullmatch(text, *clause) and len(text[clause[1] : clause[1] + 20].strip()) > 3
+    return bool(is_lead or _INTERJECTION.fullmatch(text, *clause))
 
 
 def _is_question(text: str, sentence: Sentence) -> bool:

@@ -2,8 +2,10 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Collection
 from dataclasses import dataclass
 
+from groundstream.text.citations import Citation, find_citations
 from groundstream.text.sentences import LIST_MARKER, Range, clauses, lines, sentences
 from groundstream.text.words import WORD, stem
 
@@ -34,10 +36,19 @@ class Sentence:
 
 
 class Answer:
-    """List numbering is layout and inline `<thinking>` is not addressed to the user, so neither has words."""
+    """List numbering is layout and inline `<thinking>` is not addressed to the user, so neither has words.
 
-    def __init__(self, original: str) -> None:
+    Nor do citations of `sources`.
+    """
+
+    def __init__(self, original: str, sources: Collection[str] = ()) -> None:
         self.text = _THINKING.sub(lambda match: "\n" * len(match.group()), original)
+        self.citations = list(find_citations(self.text, sources))
+        if sources and self.citations:
+            letters = list(self.text)
+            for citation in self.citations:
+                letters[citation.start : citation.end] = " " * (citation.end - citation.start)
+            self.text = "".join(letters)
         self.sentences = _outlined_sentences(self.text)
         self.clauses: list[Range] = []
         self.words: list[Word] = []
@@ -54,6 +65,14 @@ class Answer:
     def word_range(self, start: int, end: int) -> range:
         """The positions of the words that overlap a range of the text."""
         return range(bisect_right(self._ends, start), bisect_left(self._starts, end))
+
+    def cited_sentence(self, citation: Citation) -> int:
+        """The sentence that a citation stands in or after. One that opens a line belongs to what follows it."""
+        before = bisect_right(self._ends, citation.start) - 1
+        opens_line = before < 0 or "\n" in self.text[self._ends[before] : citation.start]
+        after = bisect_left(self._starts, citation.end)
+        continues = after < len(self.words) and "\n" not in self.text[citation.end : self._starts[after]]
+        return self.words[after if opens_line and continues else max(before, 0)].sentence
 
     def words_in(self, start: int, end: int) -> list[Word]:
         found = self.word_range(start, end)
