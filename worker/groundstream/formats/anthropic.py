@@ -8,7 +8,7 @@ from groundstream.formats.joining import conversation_of
 from groundstream.formats.tools import read_tools
 from groundstream.transcripts import Call, Conversation
 
-_UNSPOKEN = ("thinking", "redacted_thinking", "container_upload")
+_UNSPOKEN = ("thinking", "redacted_thinking", "container_upload", "fallback", "mcp_tool_listing")
 _OWN_BLOCKS = ("tool_use", "tool_result", "thinking", "redacted_thinking", "image", "document", "search_result")
 
 
@@ -47,6 +47,8 @@ def _draft(role: Any, content: Any) -> Draft:
             draft.answer(hosted.get(answered) or call(answered, "", None), result, block.get("is_error") is True)
         elif kind in ("document", "search_result"):
             draft.answer(call(None, block.get("title") or kind, None), [block], is_document=True)
+        elif kind == "compaction":
+            draft.hides_evidence = True
         elif kind == "image":
             draft.show_media()
         elif kind not in _UNSPOKEN:

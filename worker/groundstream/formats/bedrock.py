@@ -9,6 +9,7 @@ from groundstream.formats.results import read_result
 from groundstream.formats.tools import read_tools
 from groundstream.transcripts import UNREAD_MEDIA, Conversation
 
+_TOOL_CHANGES = {"toolAddition", "toolRemoval"}
 _MEDIA = {"image", "document", "video", "audio"}
 
 
@@ -24,7 +25,11 @@ def read_bedrock(request: Record, response: Record) -> Conversation:
     for message in [*mappings(request.get("messages"), "messages"), *([reply] if reply else [])]:
         drafts.append(_draft(message.get("role"), message.get("content")))
     declared = mapping(request.get("toolConfig"), "toolConfig").get("tools")
-    return conversation_of(drafts, read_tools(declared))
+    blocks = (block for message in peek(request.get("messages")) for block in peek(message.get("content")))
+    # Where the tools change along the way, those of any one turn are unknown.
+    return conversation_of(
+        drafts, None if any(block.keys() & _TOOL_CHANGES for block in blocks) else read_tools(declared)
+    )
 
 
 def _draft(role: Any, content: Any) -> Draft:
@@ -44,9 +49,11 @@ def _draft(role: Any, content: Any) -> Draft:
                 draft.say(text(part.get("text")), continues=True)
         elif guarded := mapping(block.get("guardContent"), "guardContent"):
             draft.say(text(mapping(guarded.get("text"), "guardContent.text").get("text", UNREAD_MEDIA)))
+        elif "searchResult" in block:
+            draft.answer(call(None, "search_result", None), block["searchResult"], is_document=True)
         elif block.keys() & _MEDIA:
             draft.show_media()
-        elif not block.keys() & {"reasoningContent", "cachePoint"}:
+        elif not block.keys() & {"reasoningContent", "cachePoint", *_TOOL_CHANGES}:
             raise unknown_part(next(iter(block), ""))
     return draft
 

@@ -12,8 +12,9 @@ from groundstream.transcripts import Conversation
 _KINDS = ("human", "ai", "system", "tool", "function", "chat")
 # Calls are read from `tool_calls`, and reasoning is never the answer.
 _UNSPOKEN = (
-    "tool_use tool_call tool_call_chunk function_call thinking redacted_thinking reasoning reasoning_content".split()
-)
+    "tool_use tool_call tool_call_chunk invalid_tool_call function_call thinking redacted_thinking reasoning "
+    "reasoning_content"
+).split()
 _MEDIA = ("image", "image_url", "audio", "input_audio", "video", "file", "media", "document", "text-plain")
 
 
@@ -66,9 +67,11 @@ def _add(draft: Draft, part: Any) -> None:
     kind = text(part.get("type", "text")) if isinstance(part, dict) else "text"
     if kind in ("text", "output_text", "input_text"):
         draft.say(text(part.get("text") if isinstance(part, dict) else part), continues=True)
+    elif kind == "refusal":
+        draft.say(text(part.get("refusal")))
     elif kind in _MEDIA:
         draft.show_media()
-    elif kind.endswith(("_tool_use", "_tool_result", "_call")) and kind not in _UNSPOKEN:
+    elif kind.endswith(("_tool_use", "_tool_result", "_call", "_call_chunk", "non_standard")) and kind not in _UNSPOKEN:
         draft.hides_evidence = True
     elif kind not in _UNSPOKEN:
         raise unknown_part(kind)

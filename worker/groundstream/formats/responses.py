@@ -9,7 +9,10 @@ from groundstream.formats.logprobs import read_tokens
 from groundstream.formats.tools import read_tools
 from groundstream.transcripts import Conversation
 
-_UNSPOKEN = ("reasoning", "additional_tools", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response")
+_UNSPOKEN = (
+    "reasoning reasoning_deadline current_time_reminder configuration_update compaction_trigger additional_tools "
+    "mcp_list_tools mcp_approval_request mcp_approval_response program"
+).split()
 _HELD = ("item_reference", "compaction")
 # The members in which a tool that the provider ran may leave its results.
 _HOSTED_RESULTS = ("output", "outputs", "results", "error")
@@ -65,7 +68,7 @@ def _add(draft: Draft, kind: str, item: Record) -> None:
             call(item.get("call_id"), item.get("name"), item.get("input" if is_custom else "arguments"), is_custom)
         )
     elif kind.endswith("_output"):
-        draft.answer(call(item.get("call_id"), "", None), item.get("output", item.get("tools")))
+        draft.answer(call(item.get("call_id"), "", None), item.get("output", item.get("result", item.get("tools"))))
     elif kind.endswith("_call") and item.get("call_id"):
         # A built-in tool that the caller runs, such as a shell.
         draft.ask(call(item["call_id"], kind.removesuffix("_call"), item.get("action") or item.get("operation"), True))

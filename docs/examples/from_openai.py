@@ -1,0 +1,8 @@
+from publish import publish
+
+
+def chat(client, **request):
+    """Use in place of `client.chat.completions.create`. `client.responses.create` is logged the same way."""
+    response = client.chat.completions.create(**request)
+    publish({"agent": "support", "request": request, "response": response})
+    return response
