@@ -95,9 +95,9 @@ def test_an_offer_depends_on_the_tools_and_not_on_wording_or_place(wording, fram
         "Would you like to proceed?",
     ],
 )
-def test_offers_that_need_no_further_tool(offer):
+def test_offers_that_need_no_further_tool(lexical, offer):
     tools = ["get_reservation", "cancel_reservation", "search_onestop_flight"]
-    assert findings({"ok": True}, offer, tools=tools) == []
+    assert lexical.score([{"context": {"ok": True}, "answer": offer, "tools": tools}])[0].status == "grounded"
 
 
 def test_a_name_added_to_a_returned_list_is_found_and_a_spelled_out_code_is_not():
