@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DATA ?= ../shared/data
 
-.PHONY: demo test lint install services services-down schemas heads
+.PHONY: demo test faults lint install services services-down schemas heads
 
 demo: $(VENV)/.product
 	$(BIN)/groundstream demo
@@ -17,6 +17,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+faults: $(VENV)/.dev
+	$(BIN)/python -m tests.faults.suite $(ARGS)
 
 install: $(VENV)/.dev
 

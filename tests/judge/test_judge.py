@@ -124,9 +124,9 @@ def test_a_sample_is_about_its_rate_and_the_same_each_time(server):
 def test_the_key_comes_from_the_environment_and_is_never_shown(server, monkeypatch):
     server.script = [(401, {})]
     flags = [
+        "score",
         "--log-level",
         "debug",
-        "score",
         "-",
         "--profile",
         "lexical",

@@ -88,14 +88,15 @@ class Server:
 
 
 class Redis(Server):
-    request, reply = b"PING\r\n", b"+PONG"
+    request, reply = b"PING\r\n", b"\r\n"
 
-    def __init__(self, folder):
+    def __init__(self, folder, *flags):
         super().__init__(folder, *free_ports(1))
+        self._flags = [str(flag) for flag in flags]
         self.address = f"redis://127.0.0.1:{self.port}/0"
 
     def command(self):
-        place = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(self.folder)]
+        place = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(self.folder), *self._flags]
         return ["redis-server", *place, "--save", "", "--set-proc-title", "no", "--pidfile", str(self.folder / "pid")]
 
 
@@ -103,19 +104,19 @@ class Kafka(Server):
     # An ApiVersions request, and the correlation id that its reply repeats.
     request, reply = struct.pack(">ihh4sh", 10, 18, 0, b"ping", -1), b"ping"
 
-    def __init__(self, folder):
+    def __init__(self, folder, listeners="", settings=None, format_flags=()):
         port, controller = free_ports(2)
         super().__init__(folder, port)
         self.address = f"127.0.0.1:{port}"
         self._java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{_kafka_jars()}/*"]
         self._properties = folder / "server.properties"
-        settings = {
+        standard = {
             "process.roles": "broker,controller",
             "node.id": 1,
             "controller.quorum.voters": f"1@127.0.0.1:{controller}",
             "controller.listener.names": "CONTROLLER",
-            "listeners": f"PLAINTEXT://{self.address},CONTROLLER://127.0.0.1:{controller}",
-            "advertised.listeners": f"PLAINTEXT://{self.address}",
+            "listeners": f"PLAINTEXT://{self.address},CONTROLLER://127.0.0.1:{controller}{listeners}",
+            "advertised.listeners": f"PLAINTEXT://{self.address}{listeners}",
             "log.dirs": folder / "data",
             "auto.create.topics.enable": "false",
             "group.initial.rebalance.delay.ms": 0,
@@ -126,9 +127,9 @@ class Kafka(Server):
             "transaction.state.log.replication.factor": 1,
             "transaction.state.log.min.isr": 1,
         }
-        self._properties.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+        self._properties.write_text("".join(f"{key}={value}\n" for key, value in (standard | (settings or {})).items()))
         storage = ["kafka.tools.StorageTool", "format", "-t", "Z3JvdW5kc3RyZWFtLWRldg", "-c", str(self._properties)]
-        _run([*self._java, *storage])
+        _run([*self._java, *storage, *format_flags])
 
     def command(self):
         return [*self._java, "kafka.Kafka", str(self._properties)]

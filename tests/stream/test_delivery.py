@@ -1,17 +1,15 @@
 """Every record gets its verdicts or one dead letter, whatever happens to the worker."""
 
-import sys
 from collections import defaultdict
 
 import pytest
 
+from tests.support.cluster import FAULTY
 from tests.support.commands import wait_until
-from tests.support.places import ROOT
 from tests.support.transcripts import RIGHT, STOCK, shop_traffic
 
 pytestmark = pytest.mark.services
 
-FAULTY = [sys.executable, str(ROOT / "tests/support/faulty_worker.py")]
 QUICK_SESSION = ["--kafka-option", "session_timeout_ms=4000"]
 
 

@@ -4,12 +4,16 @@ import json
 import os
 import re
 import subprocess
+import sys
 import uuid
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic
 
 from tests.support.commands import GROUNDSTREAM, wait_until
+from tests.support.places import ROOT
+
+FAULTY = [sys.executable, str(ROOT / "tests/support/faulty_worker.py")]
 
 
 class WorkerProcess:
@@ -39,7 +43,7 @@ class Cluster:
         self.address, self._folder, self.workers = address, folder, []
         self.group = f"test-{uuid.uuid4().hex[:12]}"
         self.input, self.output, self.letters = (f"{self.group}.{name}" for name in ("in", "out", "dlq"))
-        self.client = {"bootstrap.servers": address, "log_level": 0}
+        self.client = {"bootstrap.servers": address, "log_level": 0, "reconnect.backoff.max.ms": 500}
         self._admin = AdminClient(self.client)
         self._observer = Consumer(self.client | {"group.id": self.group, "enable.auto.commit": False})
         self._seen = {topic: [] for topic in (self.output, self.letters)}
@@ -100,6 +104,12 @@ class Cluster:
     def events(self, topic, count=0, seconds=180):
         messages = self.await_messages(topic, count, seconds) if count else self.messages(topic)
         return [json.loads(message.value()) for message in messages]
+
+    def drain(self):
+        """Read both output topics to their present ends."""
+        for topic, seen in self._seen.items():
+            _, end = self._observer.get_watermark_offsets(TopicPartition(topic, 0), timeout=60)
+            wait_until(lambda: self.messages(topic) is not None and len(seen) >= end, f"the end of {topic}")  # noqa: B023
 
     def committed(self):
         asked = [TopicPartition(self.input, partition) for partition in range(self._partitions)]

@@ -1,10 +1,12 @@
 """The real command with a fault that no real transcript is known to cause, set off by a word in the answer."""
 
+import os
 import sys
 import time
 
 from groundstream import pipeline
 from groundstream.cli import main
+from groundstream.stream.worker import Worker
 
 real_review = pipeline.review
 is_broken = False
@@ -22,5 +24,13 @@ def faulty_review(exhibit):
     return real_review(exhibit)
 
 
+def commit_first(worker, batch, source, sink):
+    messages, _ = worker._output(batch, sink.room)
+    source.commit(batch)
+    sink.publish_and_confirm(messages)
+
+
 pipeline.review = faulty_review
+if os.environ.get("COMMIT_FIRST"):
+    Worker._deliver = commit_first
 main()

@@ -178,6 +178,10 @@ class RecordSource(Event):
     partition: int
     offset: int
 
+    @property
+    def name(self) -> str:
+        return f"{self.topic}-{self.partition}-{self.offset}"
+
 
 class DeadLetter(Event):
     """A record that could not be scored, and why."""

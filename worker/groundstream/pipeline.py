@@ -26,6 +26,7 @@ from groundstream.judge.appeal import Judge, after_appeal, consult
 from groundstream.opinions import Opinion, fuse, lexical_opinion, model_opinion
 from groundstream.profile import Profile, load_profile
 from groundstream.settings import JudgeSettings, ScoringSettings
+from groundstream.stopwatch import Stopwatch
 from groundstream.transcripts import Transcript, Turn
 from groundstream.verdicts import Assessment, Ruling, write_verdict
 
@@ -46,6 +47,7 @@ class Pipeline:
         self.settings = settings
         self.profile = _with_settings(profile, settings)
         self.cache = ContextCache(settings.redis_url, settings.cache_ttl_seconds)
+        self.stopwatch = Stopwatch()
         self._detectors = detectors
         self._judge: Judge | None = None
         if settings.judge.url:
@@ -93,16 +95,24 @@ class Pipeline:
     def assess(self, turns: Iterable[Turn]) -> Iterator[Assessment]:
         pending = iter(turns)
         while batch := list(islice(pending, _CHUNK_TURNS)):
-            for exhibits in _chunks(gather(batch, self.cache)):
-                assessments = [self._check(exhibit) for exhibit in exhibits]
+            with self.stopwatch("context"):
+                gathered = gather(batch, self.cache)
+            for exhibits in _chunks(gathered):
+                with self.stopwatch(LEXICAL):
+                    assessments = [self._check(exhibit) for exhibit in exhibits]
                 for branch in self._detectors:
-                    self._run(branch, assessments)
+                    with self.stopwatch(branch):
+                        self._run(branch, assessments)
                 if self._judge:
-                    consult(self._judge, self.settings.judge, [(own, self.rule_on_text(own)) for own in assessments])
+                    with self.stopwatch("judge"):
+                        consult(
+                            self._judge, self.settings.judge, [(own, self.rule_on_text(own)) for own in assessments]
+                        )
                 yield from assessments
 
     def verdict(self, assessment: Assessment) -> Verdict:
-        return write_verdict(assessment, self.rule(assessment), self.profile, self.settings.risk_weights)
+        with self.stopwatch("verdict"):
+            return write_verdict(assessment, self.rule(assessment), self.profile, self.settings.risk_weights)
 
     def _check(self, exhibit: Exhibit) -> Assessment:
         assessment, manifest = Assessment(exhibit), self.profile.manifest

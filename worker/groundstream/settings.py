@@ -94,6 +94,8 @@ class WorkerSettings:
     create_topics: bool = False
     partitions: int = 12
     max_batch_records: int = 256
+    stall_seconds: int = 600
+    no_text: bool = False
 
     def __post_init__(self) -> None:
         # A worker that read its own output would feed on it for ever.

@@ -8,9 +8,12 @@ import click
 
 from groundstream.cli.calibrate import calibrate
 from groundstream.cli.demo import demo
+from groundstream.cli.doctor import doctor
 from groundstream.cli.evaluate import evaluate
 from groundstream.cli.fit import fit
+from groundstream.cli.options import log_options
 from groundstream.cli.produce import produce
+from groundstream.cli.replay import replay
 from groundstream.cli.score import score
 from groundstream.cli.tail import tail
 from groundstream.cli.terminal import complain, start_logging
@@ -34,17 +37,12 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, score, worker, produce, tail, fit, calibrate, evaluate],
+    commands=[
+        log_options(own) for own in (demo, score, worker, produce, tail, replay, doctor, fit, calibrate, evaluate)
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
 @click.version_option(package_name="groundstream")
-@click.option(
-    "--log-level",
-    type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
-    default="info",
-    envvar="GROUNDSTREAM_LOG_LEVEL",
-    help="At `debug`, errors come with tracebacks, which can quote transcripts.",
-)
-def main(log_level: str) -> None:
+def main() -> None:
     """Check what AI agents say against what their tools returned."""
-    start_logging(log_level)
+    start_logging()

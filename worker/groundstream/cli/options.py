@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 import click
 
+from groundstream.cli.terminal import set_log_format, set_log_level
 from groundstream.settings import (
     FusionMode,
     JudgeMode,
@@ -17,6 +18,7 @@ from groundstream.settings import (
     Limits,
     Precision,
     ScoringSettings,
+    WorkerSettings,
 )
 
 Command = Callable[..., Any]
@@ -157,3 +159,41 @@ def scoring_options(*extra: Decorator) -> Decorator:
         *extra,
     )
     return lambda command: limit_options(bundle(command))
+
+
+def verdict_options(command: Command) -> Command:
+    """Everything that shapes a verdict."""
+    return judge_options(scoring_options(*decision_options, *redis_options, risk_option)(command))
+
+
+def topic_options(command: Command) -> Command:
+    for add in (
+        option("--dead-letter-topic", default=WorkerSettings.dead_letter_topic, help="Where refused records go."),
+        option("--output-topic", default=WorkerSettings.output_topic, help="Where verdicts go."),
+        option("--input-topic", default=WorkerSettings.input_topic, help="Where transcripts arrive."),
+    ):
+        command = add(command)
+    return command
+
+
+no_text_option = option("--no-text", is_flag=True, help="Keep answers, values and payloads out of what is published.")
+
+
+def log_options(command: click.Command) -> click.Command:
+    option(
+        "--log-level",
+        type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+        default="info",
+        expose_value=False,
+        callback=lambda _context, _parameter, level: set_log_level(level),
+        help="At `debug`, errors come with tracebacks, which can quote transcripts.",
+    )(command)
+    option(
+        "--log-format",
+        type=click.Choice(["text", "json"]),
+        default="text",
+        expose_value=False,
+        callback=lambda _context, _parameter, name: set_log_format(name),
+        help="`json` writes one object on each line.",
+    )(command)
+    return command

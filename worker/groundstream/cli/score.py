@@ -7,11 +7,7 @@ import click
 
 from groundstream.cli.options import (
     INPUT_FILE,
-    decision_options,
-    judge_options,
-    redis_options,
-    risk_option,
-    scoring_options,
+    verdict_options,
 )
 from groundstream.cli.terminal import track
 from groundstream.progress import untracked
@@ -23,8 +19,7 @@ log = logging.getLogger(__name__)
 @click.command()
 @click.argument("file", type=INPUT_FILE)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON lines on a terminal too.")
-@judge_options
-@scoring_options(*decision_options, *redis_options, risk_option)
+@verdict_options
 def score(file: Path, as_json: bool, profile: str, scoring: ScoringSettings) -> None:
     """Score a file of transcripts, with no broker.
 

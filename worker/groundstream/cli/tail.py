@@ -43,7 +43,6 @@ def tail(
                 except ValidationError:
                     try:
                         letter = DeadLetter.model_validate_json(value)
-                        where = f"{letter.source.topic}-{letter.source.partition}-{letter.source.offset}"
-                        print(one_line(f"{letter.code}  {where}  {letter.message}"))
+                        print(one_line(f"{letter.code}  {letter.source.name}  {letter.message}"))
                     except ValidationError:
                         complain("skipped a record that is neither a verdict nor a dead letter")

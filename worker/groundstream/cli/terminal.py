@@ -1,10 +1,12 @@
 """Logs, progress and complaints on standard error. Text from users never reaches a terminal as control codes."""
 
+import json
 import logging
 import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -28,14 +30,39 @@ def one_line(text: str) -> str:
 
 
 def complain(message: str) -> None:
-    print(one_line(message), file=sys.stderr, flush=True)
+    if any(isinstance(handler.formatter, _JsonLines) for handler in logging.getLogger().handlers):
+        log.error("%s", message)
+    else:
+        print(one_line(message), file=sys.stderr, flush=True)
 
 
-def start_logging(level: str) -> None:
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        moment = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        line = {
+            "time": moment,
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+        }
+        return json.dumps(line | ({"error": self.formatException(record.exc_info)} if record.exc_info else {}))
+
+
+def start_logging() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S", level=logging.WARNING)
+    set_log_level("info")
+
+
+def set_log_level(level: str) -> None:
     logging.getLogger("groundstream").setLevel(level.upper())
     # kafka-python logs every retry. What matters reaches the user as one error.
     logging.getLogger("kafka").setLevel(logging.WARNING if level == "debug" else logging.CRITICAL)
+
+
+def set_log_format(name: str) -> None:
+    for handler in logging.getLogger().handlers if name == "json" else ():
+        handler.setFormatter(_JsonLines())
+    logging.captureWarnings(name == "json")
 
 
 @cache

@@ -15,11 +15,13 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from groundstream.context.normalize import NORMALIZER_VERSION, Fact, Normalized, normalize
-from groundstream.errors import SettingsError
+from groundstream.errors import GroundstreamError, SettingsError
 
 log = logging.getLogger(__name__)
 
 _LOCAL_BYTES = 32 * 1024 * 1024
+# Charged for every entry, so that small ones fill the cache early and memory levels off.
+_ENTRY_BYTES = 4096
 _TIMEOUT_SECONDS = 1.0
 _RETRY_AFTER_SECONDS = 10.0
 
@@ -42,7 +44,7 @@ class ContextCache:
     def __init__(self, redis_url: str | None = None, ttl_seconds: int = 3600, local_bytes: int = _LOCAL_BYTES) -> None:
         self.counts = CacheCounts()
         self._ttl_seconds = ttl_seconds
-        self._local: LRUCache[str, bytes] = LRUCache(local_bytes, getsizeof=lambda entry: len(entry) + 300)
+        self._local: LRUCache[str, bytes] = LRUCache(local_bytes, getsizeof=lambda entry: len(entry) + _ENTRY_BYTES)
         self._redis = _connect(redis_url) if redis_url else None
         self._retry_at = 0.0
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="cache-writer")
@@ -107,6 +109,23 @@ class ContextCache:
         log.warning(
             "Redis failed (%s); using the in-process cache for %.0f s", type(error).__name__, _RETRY_AFTER_SECONDS
         )
+
+
+def try_redis(url: str) -> None:
+    """Raises with the way out unless Redis takes a write and a read."""
+    ways_out: dict[type[Exception], str] = {
+        redis.AuthenticationError: "Put the right password in the URL, as in redis://:PASSWORD@host:6379/0.",
+        redis.OutOfMemoryError: "It is full: set maxmemory-policy to volatile-lru, or raise maxmemory.",
+        redis.ResponseError: "Use a primary, as a user that may run SET and MGET on groundstream:* keys.",
+        Exception: "Check that it runs at --redis-url. For TLS, use rediss://…?ssl_ca_certs=FILE.",
+    }
+    try:
+        with _connect(url) as client:
+            client.set("groundstream:doctor", b"", ex=10)
+            client.mget(["groundstream:doctor"])
+    except (redis.RedisError, OSError) as error:
+        way_out = next(text for kind, text in ways_out.items() if isinstance(error, kind))
+        raise GroundstreamError(f"Redis failed ({type(error).__name__}). {way_out}") from None
 
 
 def _connect(url: str) -> redis.Redis:

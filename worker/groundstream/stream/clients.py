@@ -16,6 +16,11 @@ _FIXED = frozenset(
     "enable_auto_commit acks key_serializer value_serializer key_deserializer value_deserializer "
     "transactional_id partition_assignment_strategy".split()
 )
+READER_OPTIONS = {
+    "isolation_level": "read_committed",
+    "auto_offset_reset": "earliest",
+    "allow_auto_create_topics": False,
+}
 _FLAGS = {"bootstrap_servers": "--bootstrap-servers", "group_id": "--group"}
 
 

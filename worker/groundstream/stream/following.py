@@ -6,13 +6,15 @@ from contextlib import closing
 from kafka import KafkaConsumer, TopicPartition
 
 from groundstream.settings import KafkaSettings
-from groundstream.stream.clients import connect, explained
+from groundstream.stream.clients import READER_OPTIONS, connect, explained
 
 
 def follow(settings: KafkaSettings, topic: str, last: int | None) -> Iterator[list[bytes]]:
     """Each poll's values, from the `last` few of each partition or from the beginning. An idle poll gives none."""
-    options = {"isolation_level": "read_committed", "auto_offset_reset": "earliest", "allow_auto_create_topics": False}
-    with closing(connect(KafkaConsumer, settings, **options)) as consumer, explained(f"read the topic {topic!r}"):
+    with (
+        closing(connect(KafkaConsumer, settings, **READER_OPTIONS)) as consumer,
+        explained(f"read the topic {topic!r}"),
+    ):
         partitions = [TopicPartition(topic, number) for number in consumer.partitions_for_topic(topic) or ()]
         consumer.assign(partitions)
         if last is not None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from groundstream.errors import RecordError
-from groundstream.events import DeadLetter, RecordSource, Verdict
-from groundstream.records import RawRecord
+from groundstream.events import DeadLetter, RecordSource, Status, Verdict
+from groundstream.records import Outcome, RawRecord
 
 Headers = list[tuple[str, bytes]]
 
@@ -26,7 +26,7 @@ class Incoming:
 
     @property
     def name(self) -> str:
-        return f"{self.source.topic}-{self.source.partition}-{self.source.offset}"
+        return self.source.name
 
     def as_raw(self) -> RawRecord:
         return RawRecord(self.value or b"", self.name, _rfc_3339(self.timestamp_ms))
@@ -43,11 +43,38 @@ class Outgoing:
         return len(self.key or b"") + len(self.value) + sum(len(name) + len(value) + 4 for name, value in self.headers)
 
 
+def verdict_messages(
+    outcome: Outcome, record: Incoming, max_bytes: int, keeps_text: bool
+) -> tuple[list[tuple[Outgoing, Status]], RecordError | None]:
+    """The verdicts that can be sent, and why the record needs a dead letter, if it does."""
+    messages, error = [], outcome.error
+    for verdict in outcome.verdicts:
+        try:
+            messages.append(
+                (verdict_message(verdict if keeps_text else without_text(verdict), record, max_bytes), verdict.status)
+            )
+        except RecordError as too_large:
+            error = too_large
+    return messages, error
+
+
+def without_text(verdict: Verdict) -> Verdict:
+    """Offsets, paths, names and scores stay. Whatever can quote the conversation goes."""
+    fields = verdict.to_dict() | {"answer": ""}
+    for span in fields["spans"]:
+        span |= {"text": "", "evidence": span["evidence"] and span["evidence"] | {"value": None}}
+    for finding in (finding for call in fields["calls"] for finding in call["findings"]):
+        finding["message"] = ""
+    for finding in fields["judge"]["findings"] if fields["judge"] else ():
+        finding |= {"quote": "", "explanation": ""}
+    return Verdict.model_validate(fields)
+
+
 def verdict_message(verdict: Verdict, record: Incoming, max_bytes: int) -> Outgoing:
     """Raises `RecordError` where even the barest form of the verdict is too large."""
     key = verdict.transcript_id.encode() if record.key is None else record.key
     headers = [*_headers(verdict.id, "groundstream.verdict", record), ("status", verdict.status.encode())]
-    for shorten in (lambda whole: whole, _with_fewer_spans, _without_metadata, _without_text):
+    for shorten in (lambda whole: whole, _with_fewer_spans, _without_metadata, _barest):
         verdict = shorten(verdict)
         if (message := Outgoing(key, verdict.to_json(), headers)).size <= max_bytes:
             return message
@@ -57,7 +84,7 @@ def verdict_message(verdict: Verdict, record: Incoming, max_bytes: int) -> Outgo
     )
 
 
-def dead_letter_message(error: RecordError, record: Incoming, max_bytes: int) -> Outgoing:
+def dead_letter_message(error: RecordError, record: Incoming, max_bytes: int, keeps_text: bool = True) -> Outgoing:
     payload = record.value or b""
     letter = DeadLetter(
         code=error.code, message=error.message, source=record.source, payload_base64="", truncated=False
@@ -66,7 +93,7 @@ def dead_letter_message(error: RecordError, record: Incoming, max_bytes: int) ->
     message = Outgoing(record.key, letter.to_json(), headers)
     if message.size > max_bytes // 2:
         message = replace(message, key=None)
-    kept = payload[: min(_PAYLOAD_BYTES, max(0, max_bytes - message.size) // 4 * 3)]
+    kept = payload[: min(_PAYLOAD_BYTES if keeps_text else 0, max(0, max_bytes - message.size) // 4 * 3)]
     filled = {"payload_base64": base64.b64encode(kept).decode(), "truncated": len(kept) < len(payload)}
     return replace(message, value=letter.model_copy(update=filled).to_json())
 
@@ -93,10 +120,11 @@ def _without_metadata(verdict: Verdict) -> Verdict:
     return verdict.model_copy(update={"metadata": {}})
 
 
-def _without_text(verdict: Verdict) -> Verdict:
-    spans = [span.model_copy(update={"text": ""}) for span in verdict.spans[:1]]
+def _barest(verdict: Verdict) -> Verdict:
     calls = [call for call in verdict.calls if call.findings][:1]
-    return verdict.model_copy(update={"answer": "", "spans": spans, "calls": calls, "citations": None, "judge": None})
+    return without_text(
+        verdict.model_copy(update={"spans": verdict.spans[:1], "calls": calls, "citations": None, "judge": None})
+    )
 
 
 def _rfc_3339(timestamp_ms: int | None) -> str | None:

@@ -3,21 +3,22 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 
-from groundstream.errors import RecordError
 from groundstream.pipeline import Pipeline
 from groundstream.records import score_records
 from groundstream.settings import Limits, WorkerSettings
-from groundstream.stream.messages import Incoming, Outgoing, dead_letter_message, verdict_message
+from groundstream.stream.messages import Outgoing, dead_letter_message, verdict_messages
 from groundstream.stream.sink import KafkaSink
-from groundstream.stream.source import KafkaSource
+from groundstream.stream.source import Batch, KafkaSource
 from groundstream.stream.topics import prepare_topics
+from groundstream.stream.vitals import Vitals
 
 log = logging.getLogger(__name__)
 
 _REPORT_SECONDS = 30.0
+_LAG_SECONDS = 2.0
 
 
 def prepare_worker_topics(settings: WorkerSettings, limits: Limits) -> dict[str, int]:
@@ -30,59 +31,80 @@ def prepare_worker_topics(settings: WorkerSettings, limits: Limits) -> dict[str,
 
 
 class Worker:
-    def __init__(self, settings: WorkerSettings, pipeline: Pipeline, message_limits: Mapping[str, int]) -> None:
-        self.counts: Counter[str] = Counter()
+    def __init__(
+        self,
+        settings: WorkerSettings,
+        pipeline: Pipeline,
+        message_limits: Mapping[str, int],
+        vitals: Vitals | None = None,
+    ) -> None:
         self._settings = settings
         self._pipeline = pipeline
         self._limits = {topic: message_limits[topic] for topic in (settings.output_topic, settings.dead_letter_topic)}
-        self._partitions: list[int] = []
+        self._vitals = vitals or Vitals(settings.stall_seconds)
+        self._vitals.cache, self._vitals.stopwatch = pipeline.cache.counts, pipeline.stopwatch
         self._reported = (time.monotonic(), 0)
+        self._measured_at = 0.0
 
     def run(self, stopping: Callable[[], bool]) -> None:
-        """Score each batch, and commit it only once its output is delivered."""
         self._pipeline.warm_up()
-        kafka = self._settings.kafka
+        kafka, vitals = self._settings.kafka, self._vitals
         with closing(KafkaSink(kafka, self._limits)) as sink, closing(KafkaSource(self._settings)) as source:
+            vitals.moved()
+            vitals.is_running = True
             log.info("ready: reading %s in the group %s", self._settings.input_topic, self._settings.group)
             while not stopping():
-                batch = source.poll()
+                with vitals.stopwatch("poll"):
+                    batch = source.poll()
                 if batch.checkpoint:
-                    # A failed publish ends the loop, so no later commit can pass over undelivered work.
-                    sink.publish_and_confirm(list(self._output(batch.records, sink.room)))
-                    # A crash here repeats the batch. It never loses it.
-                    source.commit(batch)
-                self._report(source.partitions)
+                    self._deliver(batch, source, sink)
+                self._watch(source)
+            vitals.is_running = False
         self._pipeline.cache.flush()
-        log.info("stopped: %s", self._summary())
+        log.info("stopped: %s", vitals.summary())
 
-    def _output(self, records: list[Incoming], room: Mapping[str, int]) -> Iterator[tuple[str, Outgoing]]:
-        verdicts, letters = self._settings.output_topic, self._settings.dead_letter_topic
-        live = [record for record in records if record.value is not None]
-        self.counts.update(records=len(records), tombstones=len(records) - len(live))
+    def _deliver(self, batch: Batch, source: KafkaSource, sink: KafkaSink) -> None:
+        """Score a batch, and commit it only once its output is delivered."""
+        messages, counts = self._output(batch, sink.room)
+        with self._vitals.stopwatch("publish"):
+            # A failed publish ends the loop, so no later commit can pass over undelivered work.
+            sink.publish_and_confirm(messages)
+        self._vitals.counts.update(counts)
+        with self._vitals.stopwatch("commit"):
+            # A crash here repeats the batch. It never loses it.
+            if source.commit(batch):
+                self._vitals.moved()
+
+    def _output(self, batch: Batch, room: Mapping[str, int]) -> tuple[list[tuple[str, Outgoing]], Counter[str]]:
+        verdicts, letters, keeps_text = (
+            self._settings.output_topic,
+            self._settings.dead_letter_topic,
+            not self._settings.no_text,
+        )
+        live = [record for record in batch.records if record.value is not None]
+        counts = Counter(records=len(batch.records), tombstones=len(batch.records) - len(live))
+        counts.update({"batches": 1, "room": batch.room} if batch.records else {})
+        messages: list[tuple[str, Outgoing]] = []
         for record, outcome in zip(live, score_records(self._pipeline, [r.as_raw() for r in live]), strict=True):
-            self.counts["skipped_spans"] += outcome.skipped_spans
-            error = outcome.error
-            for verdict in outcome.verdicts:
-                try:
-                    yield verdicts, verdict_message(verdict, record, room[verdicts])
-                    self.counts[verdict.status] += 1
-                except RecordError as too_large:
-                    error = too_large
+            fitting, error = verdict_messages(outcome, record, room[verdicts], keeps_text)
+            messages += [(verdicts, message) for message, _ in fitting]
+            counts.update((status for _, status in fitting), skipped_spans=outcome.skipped_spans)
             if error:
                 log.warning("%s is a dead letter: %s", record.name, error.code)
-                self.counts["dead_letters"] += 1
-                yield letters, dead_letter_message(error, record, room[letters])
+                counts.update(["dead_letters", error.code])
+                messages.append((letters, dead_letter_message(error, record, room[letters], keeps_text)))
+        return messages, counts
 
-    def _report(self, partitions: list[int]) -> None:
-        if partitions != self._partitions:
-            self._partitions = partitions
-            log.info("holding %d partitions: %s", len(partitions), partitions)
+    def _watch(self, source: KafkaSource) -> None:
+        vitals, now = self._vitals, time.monotonic()
+        if source.partitions != vitals.partitions:
+            vitals.partitions, self._measured_at = source.partitions, 0.0
+            log.info("holding %d partitions: %s", len(vitals.partitions), vitals.partitions)
+        if now - self._measured_at > _LAG_SECONDS:
+            vitals.lag, self._measured_at = source.lag(), now
+            if vitals.lag == 0:
+                vitals.moved()
         reported_at, records = self._reported
-        if time.monotonic() - reported_at > _REPORT_SECONDS and self.counts["records"] > records:
-            self._reported = (time.monotonic(), self.counts["records"])
-            log.info("so far: %s", self._summary())
-
-    def _summary(self) -> str:
-        names = ("records", "grounded", "hallucinated", "unverifiable", "dead_letters", "tombstones", "skipped_spans")
-        cache = {f"cache_{name}": count for name, count in vars(self._pipeline.cache.counts).items()}
-        return " ".join(f"{name}={count}" for name, count in ({n: self.counts[n] for n in names} | cache).items())
+        if now - reported_at > _REPORT_SECONDS and vitals.counts["records"] > records:
+            self._reported = (now, vitals.counts["records"])
+            log.info("so far: %s", vitals.summary())

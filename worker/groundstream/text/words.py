@@ -37,7 +37,7 @@ def folded(text: str) -> str:
     return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=16_384)
 def _short_stem(word: str) -> str:
     # A stemmer holds state, so each thread has its own.
     if not hasattr(_local, "stemmer"):
