@@ -1,20 +1,23 @@
-# Build from the repository's root: docker build -f docker/Dockerfile -t groundstream .
+# Build from the repository's root:
+#   docker build -f docker/Dockerfile -t groundstream .
+#   docker build -f docker/Dockerfile --build-arg VARIANT=cuda -t groundstream:cuda .
 FROM python:3.12-slim AS build
-# PyPI's torch brings CUDA. For a smaller image without it, name the index of PyTorch's CPU wheels here.
-ARG TORCH_INDEX_URL=""
+ARG VARIANT=cpu
 WORKDIR /source
 COPY pyproject.toml README.md LICENSE ./
 COPY worker worker
-RUN python -m venv /opt/groundstream \
-    && if [ -n "$TORCH_INDEX_URL" ]; then \
-        /opt/groundstream/bin/pip install --no-cache-dir --index-url "$TORCH_INDEX_URL" torch; \
-    fi \
-    && /opt/groundstream/bin/pip install --no-cache-dir .
+# PyPI's torch for Linux brings its own CUDA libraries, so that variant needs only the host's driver.
+RUN pip install --no-cache-dir "uv==0.13.15" \
+    && uv venv /opt/groundstream \
+    && if [ "$VARIANT" = cpu ]; then export UV_TORCH_BACKEND=cpu; fi \
+    && uv pip install --no-cache --compile-bytecode --python /opt/groundstream .
 
 FROM python:3.12-slim
 COPY --from=build /opt/groundstream /opt/groundstream
 RUN useradd --uid 10001 --create-home groundstream && install -d -o groundstream /models
-ENV PATH=/opt/groundstream/bin:$PATH HF_HOME=/models
+ENV PATH=/opt/groundstream/bin:$PATH \
+    HF_HOME=/models \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility
 VOLUME /models
 USER 10001
 ENTRYPOINT ["groundstream"]

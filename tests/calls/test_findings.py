@@ -61,7 +61,13 @@ def test_values_that_the_request_supplies_or_implies_are_not_invented(lexical, r
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"flight_number": "UA482"}, {"passenger": "Jane Roe"}, {"date": "2027-05-09"}, {"budget_cents": 45000}],
+    [
+        {"flight_number": "UA482"},
+        {"passenger": "Jane Roe"},
+        {"date": "2027-05-09"},
+        {"budget_cents": 45000},
+        {"passenger": "omar@mail.example"},
+    ],
 )
 def test_a_value_from_nowhere_is_invented(lexical, arguments):
     record = calling("Look up the flight status for Omar Haddad.", "search_flights", arguments)

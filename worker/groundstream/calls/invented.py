@@ -36,6 +36,8 @@ _RELATIVE_TIME = re.compile(
 _PERIOD = re.compile(rf"\b(?:{'|'.join(MONTHS)}|(?:19|20)\d\d|\d\d?(?:st|nd|rd|th))\b", re.IGNORECASE)
 _DEFAULT = re.compile(r"(?:default|if not|unless)[^\n]{0,80}|[^\n]{0,40}(?:by|as|is the) default", re.IGNORECASE)
 _CODE = re.compile(r"[A-Z]{2,5}(?:[-/._][A-Z]{1,4})?|[a-z]{2}(?:[-_][A-Za-z]{2})?|[A-Z][a-z]+/[A-Z]\w+")
+_ADDRESS = re.compile(r"(?:https?://|[\w.+-]+@)?[\w-]+(?:\.[\w-]+)*\.[a-z]{2,6}(?:[/:]\S*)?")
+_ADDRESS_PARTS = frozenset("http https www com org net io".split())
 _NO_PREFERENCE = frozenset("any all none null default auto dontcare na unknown unspecified".split())
 _MAX_LEAVES = 200
 _FREE_TEXT_WORDS = 8
@@ -122,6 +124,9 @@ def _is_invented_text(key: str, value: str, identifies: bool, is_required: bool,
             has_spare_name or given.asked_names or given.has_results or not is_required or _abbreviates(value, given)
         )
     pieces = content_stems(value)
+    if _ADDRESS.fullmatch(value):
+        # `github.com` follows from `GitHub`, but every telling part must come from somewhere.
+        return not all(part in given.text for part in set(re.findall(r"[a-z0-9]+", value.lower())) - _ADDRESS_PARTS)
     coded = [piece for piece in pieces if any(map(str.isdigit, piece))]
     if identifies or (coded and " " not in value.strip()):
         return not all(squeezed(piece) in given.text for piece in coded or pieces)
