@@ -1,6 +1,6 @@
-"""How `calibrate`'s thresholds hold on other rows, as a mean over 20 random halvings of the groups.
+"""How `calibrate`'s thresholds hold on other rows, as a mean over 20 random splits of the groups.
 
-Usage: python -m tests.benchmarks.calibration_splits FILE PROFILE [--held-out] [--feature-cache DIR]
+Usage: python -m tests.benchmarks.calibration_splits FILE PROFILE [--held-out] [--tested-share 0.5] [--feature-cache DIR]
 """
 
 import argparse
@@ -22,6 +22,7 @@ parser.add_argument("file", type=Path)
 parser.add_argument("profile")
 parser.add_argument("--held-out", action="store_true")
 parser.add_argument("--feature-cache", type=Path)
+parser.add_argument("--tested-share", type=float, default=0.5)
 given = parser.parse_args()
 
 examples = [e for e in examples_in([given.file], Limits(), Rejections()) if not given.held_out or Plan().is_held_out(e)]
@@ -32,7 +33,7 @@ values = np.array([result.doubt if has_logprobs else [result.verdict.score] for 
 is_wrong = np.array([result.example.hallucinated for result in results])
 rates = []
 for seed in range(20):
-    is_tested = np.array([draw(result.example.group, seed) < 0.5 for result in results])
+    is_tested = np.array([draw(result.example.group, seed) < given.tested_share for result in results])
     thresholds = [conformal_threshold(own.tolist(), RATE / values.shape[1]) for own in values[~is_tested & ~is_wrong].T]
     is_flagged = (values > thresholds).any(1)
     rates.append([is_flagged[is_tested & ~is_wrong].mean(), is_flagged[is_tested & is_wrong].mean()])

@@ -81,7 +81,7 @@ class Pipeline:
         return self.score_turns([turn for transcript in read for turn in transcript.turns()])
 
     def score_turns(self, turns: Iterable[Turn]) -> list[Verdict]:
-        return [self.verdict(assessment) for assessment in self.assess(turns)]
+        return [self.verdict(assessment) for assessment in self.assess(turns, _CHUNK_TURNS)]
 
     def warm_up(self) -> None:
         """Score a small transcript. Raises `DetectorError` if even that fails, so the fault is no record's."""
@@ -92,9 +92,10 @@ class Pipeline:
         if verdict.failure:
             raise DetectorError(f"a detector fails on every transcript ({verdict.failure})")
 
-    def assess(self, turns: Iterable[Turn]) -> Iterator[Assessment]:
+    def assess(self, turns: Iterable[Turn], at_once: int = 32) -> Iterator[Assessment]:
+        """Few turns `at_once` show progress sooner, and many fill a GPU's batches."""
         pending = iter(turns)
-        while batch := list(islice(pending, _CHUNK_TURNS)):
+        while batch := list(islice(pending, at_once)):
             with self.stopwatch("context"):
                 gathered = gather(batch, self.cache)
             for exhibits in _chunks(gathered):

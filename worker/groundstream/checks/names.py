@@ -62,7 +62,7 @@ def _proper_runs(scopes: Scopes) -> list[list[Word]]:
     """Capitalized words inside a sentence, apart from labels such as `Wind Speed:` and the text of links."""
     text, runs = scopes.answer.text, list[list[Word]]()
     for before, word in zip(scopes.answer.words, scopes.answer.words[1:], strict=False):
-        is_name = word.text[0].isupper() and word.text.isalpha() and not word.text.isupper()
+        is_name = word.text[0].isupper() and word.text.isalpha() and not word.text.removesuffix("s").isupper()
         if is_name and is_content(word.text) and word.stem not in _NOT_NAMES and before.sentence == word.sentence:
             if runs and runs[-1][-1] is before and text[before.end : word.start] == " ":
                 runs[-1].append(word)

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from groundstream.checks.findings import Finding
+from groundstream.checks.findings import FINDING_TYPES, Finding
 from groundstream.checks.review import Review
 from groundstream.detectors.base import Floats
-from groundstream.detectors.observation import Observation, runs
+from groundstream.detectors.observation import Flags, Observation, runs
 from groundstream.events import Span
 from groundstream.fusion.heads import group_means
 from groundstream.fusion.scores import CONTRADICTION, MISSING_TOOL, OVERGENERATION, SPAN_TYPES
@@ -66,14 +66,24 @@ def marked_runs(seen: Observation, words: Floats) -> list[tuple[int, int, int]]:
     is_contradiction = words[:, CONTRADICTION] > words[:, OVERGENERATION]
     strength = np.where(is_contradiction | (words[:, MISSING_TOOL] > 0), total, claim) * (total > 0)
     # The words around a wrong value look doubtful because of it.
-    is_beside = np.isin(seen.clauses, seen.clauses[words[:, CONTRADICTION] >= _CITED]) & ~is_contradiction
+    is_cited = _cited(seen, words)
+    is_beside = np.isin(seen.clauses, seen.clauses[is_cited]) & ~is_contradiction
     strength[is_beside & ~seen.columns["wrong"] & (words[:, MISSING_TOOL] == 0)] = 0
     is_marked = strength >= min(_MARKED, _NEAR_THE_WORST * strength.max())
     types = np.where(is_marked, np.where(is_contradiction, CONTRADICTION, OVERGENERATION), -1)
     types[is_marked & (words[:, MISSING_TOOL] > 0)] = MISSING_TOOL
     _widen_names(seen, types)
-    _widen_claims(seen, words, types)
+    _widen_claims(seen, is_cited | (types == MISSING_TOOL), types)
     return sorted(_runs_within_sentences(seen, types), key=lambda run: run[1])
+
+
+def _cited(seen: Observation, words: Floats) -> Flags:
+    """Likely contradictions, apart from those that only the heads see, in a clause that is unsupported as a whole."""
+    is_standing = group_means(words, seen.clauses)[:, OVERGENERATION] < _MARKED
+    for kind, own in seen.findings:
+        is_standing[own.start : own.stop] |= FINDING_TYPES[kind] == "tool_output_contradiction"
+    cited: Flags = is_standing & (words[:, CONTRADICTION] >= _CITED)
+    return cited
 
 
 def _widen_names(seen: Observation, types: np.ndarray) -> None:
@@ -83,9 +93,8 @@ def _widen_names(seen: Observation, types: np.ndarray) -> None:
             types[first:stop] = CONTRADICTION
 
 
-def _widen_claims(seen: Observation, words: Floats, types: np.ndarray) -> None:
+def _widen_claims(seen: Observation, is_cited: Flags, types: np.ndarray) -> None:
     """An unsupported claim takes its whole clause, and its sentence where most of that is unsupported too."""
-    is_cited = (words[:, CONTRADICTION] >= _CITED) | (types == MISSING_TOOL)
     is_claim = np.isin(seen.clauses, seen.clauses[types == OVERGENERATION]) & ~is_cited
     is_claim |= group_means(is_claim[:, None].astype(np.float32), seen.sentences)[:, 0] >= _WHOLE_SENTENCE
     types[is_claim & ~is_cited] = OVERGENERATION
