@@ -1,6 +1,6 @@
 """How `calibrate`'s thresholds hold on other rows, as a mean over 20 random splits of the groups.
 
-Usage: python -m tests.benchmarks.calibration_splits FILE PROFILE [--held-out] [--tested-share 0.5] [--feature-cache DIR]
+Usage: python -m tests.benchmarks.calibration_splits FILE PROFILE [OPTIONS]
 """
 
 import argparse
