@@ -3,6 +3,7 @@
 import base64
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import Any
 
 from groundstream.errors import RecordError
 from groundstream.events import DeadLetter, RecordSource, Status, Verdict
@@ -60,7 +61,7 @@ def verdict_messages(
 
 def without_text(verdict: Verdict) -> Verdict:
     """Offsets, paths, names and scores stay. Whatever can quote the conversation goes."""
-    fields = verdict.to_dict() | {"answer": ""}
+    fields: dict[str, Any] = verdict.to_dict() | {"answer": ""}
     for span in fields["spans"]:
         span |= {"text": "", "evidence": span["evidence"] and span["evidence"] | {"value": None}}
     for finding in (finding for call in fields["calls"] for finding in call["findings"]):
