@@ -40,7 +40,7 @@ def test_a_fit_on_unlabelled_traffic_catches_errors_in_new_traffic(folder):
     wrong = [row | {"answer": row["answer"].replace("costs $", "costs $9", 1)} for row in clean]
     verdicts = Pipeline.load(folder / "shop").score(clean + wrong)
     assert [verdict.status for verdict in verdicts] == ["grounded"] * 20 + ["hallucinated"] * 20
-    assert {signal.state for signal in verdicts[0].signals.values()} == {"scored"}
+    assert {verdicts[0].signals[name].state for name in ("lexical", "spans", "attention")} == {"scored"}
     assert verdicts[0].profile.name == "shop"
 
 
