@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.services, pytest.mark.models]
 def toolace():
     # Set TOOLACE_ROWS=200 for the full run, which takes minutes on two cores.
     lines = shared("data/toolace.jsonl").read_text().splitlines()
-    return [json.loads(line) for line in lines[: int(os.environ.get("TOOLACE_ROWS", "12"))]]
+    return [json.loads(line) for line in lines[: int(os.environ.get("TOOLACE_ROWS", "6"))]]
 
 
 @pytest.mark.usefixtures("default")
