@@ -115,6 +115,13 @@ class Pipeline:
         with self.stopwatch("verdict"):
             return write_verdict(assessment, self.rule(assessment), self.profile, self.settings.risk_weights)
 
+    def complete_verdict(self, assessment: Assessment) -> Verdict:
+        """For measuring, where a failed detector would skew the figures: raises `DetectorError` on one."""
+        verdict = self.verdict(assessment)
+        if verdict.failure:
+            raise DetectorError(f"transcript {verdict.transcript_id} could not be scored ({verdict.failure})")
+        return verdict
+
     def _check(self, exhibit: Exhibit) -> Assessment:
         assessment, manifest = Assessment(exhibit), self.profile.manifest
         try:

@@ -1,7 +1,6 @@
 """Check each citation against the claim that it is attached to."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 
 from groundstream.checks.review import Review
 from groundstream.checks.support import SupportFinder
@@ -62,11 +61,11 @@ def _claims(answer: Answer, outside: Sequence[str]) -> Iterator[tuple[Range, Seq
 class _Weigher:
     def __init__(self, review: Review, spans: Sequence[Span], connectives: Mapping[str, float]) -> None:
         self._scopes, self._ledger, self._connectives = review.scopes, review.scopes.ledger, connectives
-        self._support_of = cache(SupportFinder(self._ledger).find)
+        self._support_of = SupportFinder(self._ledger).find
         self._standings = dict(review.values.standings)
         self._wrong = [(span.start, span.end) for span in spans if span.evidence]
         self._sources = {
-            piece.source: self._ledger.sheets[owner].words | self._ledger.sheets[owner].key_words
+            piece.source: self._ledger.sheets[owner].all_words
             for owner, piece in enumerate(self._ledger.evidence)
             if piece.kind == "source"
         }

@@ -48,7 +48,7 @@ class Given:
 
     @cached_property
     def words(self) -> set[str]:
-        known = set(stems(self._proposed)).union(*(sheet.words | sheet.key_words for sheet in self.ledger.sheets))
+        known = set(stems(self._proposed)).union(*(sheet.all_words for sheet in self.ledger.sheets))
         return known | {word[:4] for word in known if len(word) >= 4}
 
     @cached_property

@@ -21,8 +21,7 @@ _FREE_TEXT = stem_set(
 # The agent may choose these freely.
 _CHOICES = stem_set(
     "limit max min top page offset size precision decimal round timeout retry format unit sort order "
-    "language lang locale "
-    "timezone mode method level detail verbose depth count"
+    "language lang locale timezone mode method level detail verbose depth count"
 )
 _IDENTIFYING = stem_set("id identifier uuid key token password email phone account username zip ssn")
 # A city implies these.
@@ -117,12 +116,9 @@ def _is_invented_text(key: str, value: str, identifies: bool, is_required: bool,
         return False
     if moments := [found for found in find_values(value) if isinstance(found, Date | Time)]:
         return not _is_implied_moment(moments[0], given)
-    has_spare_name = any(squeezed(name) not in used for name in given.asked_names)
     if _CODE.fullmatch(value):
         # A code stands for something that the user named, as `CDG` does for Paris.
-        return not (
-            has_spare_name or given.asked_names or given.has_results or not is_required or _abbreviates(value, given)
-        )
+        return not (given.asked_names or given.has_results or not is_required or _abbreviates(value, given))
     pieces = content_stems(value)
     if _ADDRESS.fullmatch(value):
         # `github.com` follows from `GitHub`, but every telling part must come from somewhere.
@@ -138,6 +134,7 @@ def _is_invented_text(key: str, value: str, identifies: bool, is_required: bool,
     if not value[0].isupper():
         return is_required and not given.has_results and len(content_stems(given.asked)) <= _FREE_TEXT_WORDS
     initials = "".join(word[0] for word in value.split(",")[0].split())
+    has_spare_name = any(squeezed(name) not in used for name in given.asked_names)
     is_derived = initials in given.asked_names or (has_spare_name and not is_required)
     return not (is_derived or (key in _WIDER_PLACES and given.asked_names))
 

@@ -41,6 +41,8 @@ def review_calls(exhibit: Exhibit, max_entropy: float, max_varentropy: float) ->
     if not message.calls:
         return CallReview(signal=Signal(state="skipped", reason="no tool call")) if message.tokens else CallReview()
     given, doubts = Given(exhibit), doubts_in(message.calls, message.tokens)
+    # What is hidden could have supplied any value, or asked for any tool.
+    can_trace = not hidden_evidence(exhibit) and bool(given.requests)
     # Each score is one half at its threshold.
     scores = [
         max(d.entropy / (d.entropy + max_entropy + 1e-12), d.varentropy / (d.varentropy + max_varentropy + 1e-12))
@@ -48,7 +50,7 @@ def review_calls(exhibit: Exhibit, max_entropy: float, max_varentropy: float) ->
     ]
     checked = []
     for number, call in enumerate(message.calls):
-        findings = list(_findings(call, exhibit, given))
+        findings = list(_findings(call, exhibit, given, can_trace))
         findings += [
             _uncertain(doubt, score)
             for doubt, score in zip(doubts, scores, strict=True)
@@ -60,7 +62,7 @@ def review_calls(exhibit: Exhibit, max_entropy: float, max_varentropy: float) ->
     return CallReview(tuple(checked), tuple(doubts), signal)
 
 
-def _findings(call: Call, exhibit: Exhibit, given: Given) -> Iterator[CallFinding]:
+def _findings(call: Call, exhibit: Exhibit, given: Given, can_trace: bool) -> Iterator[CallFinding]:
     tools, arguments = exhibit.turn.tools, call.parsed()
     tool = next((tool for tool in tools or () if tool.name == call.name), None)
     if not call.name or (arguments is None and not call.is_free_text):
@@ -73,8 +75,7 @@ def _findings(call: Call, exhibit: Exhibit, given: Given) -> Iterator[CallFindin
     schema = (tool and tool.parameters) or {}
     for argument, problem in problems(arguments, schema):
         yield CallFinding(type="invalid_arguments", argument=argument, score=1.0, message=problem)
-    # What is hidden could have supplied any value, or asked for any tool.
-    if hidden_evidence(exhibit) or not given.requests:
+    if not can_trace:
         return
     invented = list(invented_arguments(arguments, schema, given))
     if tools and tool and (reason := why_needless(tools, tool, call.arguments, bool(invented), given)):

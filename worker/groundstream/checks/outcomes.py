@@ -77,9 +77,7 @@ def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
         kind, pattern = "false_success", _SUCCESS
     elif states == {"empty"} and not admits:
         kind, pattern = "found_in_empty", _FOUND
-    elif states == {"succeeded"} and not any(
-        {"fail", "failur"} & (s.words | s.key_words) for s in scopes.ledger.sheets
-    ):
+    elif states == {"succeeded"} and not any({"fail", "failur"} & s.all_words for s in scopes.ledger.sheets):
         kind, pattern = "false_failure", _FAILURE
     else:
         return

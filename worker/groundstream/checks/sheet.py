@@ -88,6 +88,7 @@ class Sheet:
         )
         keys = {step for _, path in self.runs for step in path[-1:] if isinstance(step, str)} | set(content.labels)
         self.key_words = {stem(word) for key in keys for word in (*key_words(key), *WORD.findall(key))}
+        self.all_words = self.words | self.key_words
         self.key_prefixes = Counter(words[0] for key in keys if len(words := key_words(key)) > 1)
         self.pairs = {pair for field in self.fields for pair in pairwise(field.stems)}
         self.gapped_pairs = {pair for field in self.fields for pair in zip(field.stems, field.stems[2:], strict=False)}

@@ -24,7 +24,7 @@ def check_states(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     for first, second in zip(answer.words, answer.words[1:], strict=False):
         if state := STATE_PHRASES.get((first.stem, second.stem)):
             said.append((state, (first.start, second.end)))
-    heard = {word for sheet in ledger.sheets_of("result", "source", "user") for word in sheet.words | sheet.key_words}
+    heard = {word for sheet in ledger.sheets_of("result", "source", "user") for word in sheet.all_words}
     found: dict[Range, Finding] = {}
     for states in STATE_SETS:
         named = {states[word] for word, _ in said if word in states}
@@ -66,7 +66,7 @@ def check_weekdays(scopes: Scopes, report: ValueReport) -> None:
         ]
         for word in words if held and date.days[0].day else ():
             is_right = _WEEKDAYS.index(word.stem) in [weekday for _, weekday in held]
-            is_quoted = any(word.stem in sheet.words | sheet.key_words for sheet in ledger.sheets)
+            is_quoted = any(word.stem in sheet.all_words for sheet in ledger.sheets)
             if is_right:
                 report.standings.append((Date(word.start, word.end, date.days), "derived"))
             elif not is_quoted:

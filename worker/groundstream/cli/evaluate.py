@@ -50,7 +50,7 @@ def evaluate(
     from groundstream.cli.inputs import Rejections, examples_in
     from groundstream.evaluation.figures import figures_by_file
     from groundstream.evaluation.results import judge
-    from groundstream.fitting.examples import draw
+    from groundstream.fitting.plan import Plan
     from groundstream.fitting.rewrites import REWRITES, rewrites_of
     from groundstream.pipeline import Pipeline
     from groundstream.profile import load_profile
@@ -59,10 +59,11 @@ def evaluate(
         raise SettingsError(f"--corrupt {min(unknown)} is not one of {', '.join(REWRITES)}")
     loaded, rejections = load_profile(profile), Rejections()
     split = loaded.manifest.provenance.get("fit", {"seed": SEED, "held_out_share": HELD_OUT_SHARE})
+    plan = Plan(split["seed"], split["held_out_share"])
     examples = [
         example
         for example in examples_in(files, scoring.limits, rejections)
-        if (not held_out or draw(example.group, split["seed"]) < split["held_out_share"])
+        if (not held_out or plan.is_held_out(example))
         and (not after_results or (example.turn.follows_result and example.turn.answer.strip()))
         and not (corrupt and example.hallucinated)
     ]

@@ -4,7 +4,6 @@ import queue
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
 from groundstream.cli.terminal import complain
@@ -32,7 +31,7 @@ class Rejections:
 def rows_in(file: Path, limits: Limits) -> Iterator[Row]:
     # A reader of its own, since Python aborts at exit if a thread still holds `sys.stdin`.
     is_stdin = str(file) == "-"
-    with nullcontext(open(0, "rb", closefd=False)) if is_stdin else file.open("rb") as stream:
+    with open(0, "rb", closefd=False) if is_stdin else file.open("rb") as stream:
         yield from read_rows(stream, limits)
 
 

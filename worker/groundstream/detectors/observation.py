@@ -122,7 +122,7 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
     gaps = list(zip(["", *stems], [*stems[1:], ""], strict=False))
     called = " ".join(piece.call.name for piece in exhibit.evidence if piece.call)
     in_results = {stem for sheet in results for stem in wanted & sheet.words}
-    prefixes = {stem[:_PREFIX] for sheet in ledger.sheets for stem in sheet.words | sheet.key_words}
+    prefixes = {stem[:_PREFIX] for sheet in ledger.sheets for stem in sheet.all_words}
     found_pairs = {pair for sheet in ledger.sheets for pair in sheet.pairs.intersection(pairs)}
     found_gaps = {pair for sheet in results for pair in sheet.gapped_pairs.intersection(gaps)}
     declared = " ".join(f"{tool.name} {tool.description[:300]}" for tool in exhibit.turn.tools or ())
@@ -131,8 +131,8 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
         "in_tools": _declared_stems(declared),
         "in_results": in_results,
         "in_keys": {stem for sheet in results for stem in wanted & sheet.key_words},
-        "in_prompt": {stem for sheet in prompts for stem in wanted & (sheet.words | sheet.key_words)},
-        "in_call": content_stems(called).union(*(s.words | s.key_words for s in ledger.arguments.values())),
+        "in_prompt": {stem for sheet in prompts for stem in wanted & sheet.all_words},
+        "in_call": content_stems(called).union(*(s.all_words for s in ledger.arguments.values())),
         "opposite_returned": {stem for stem in stems if OPPOSITE_STEMS.get(stem) in in_results},
         "akin": {stem for stem in stems if stem[:_PREFIX] in prefixes},
     }

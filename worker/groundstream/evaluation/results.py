@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from groundstream.errors import DetectorError
 from groundstream.events import Verdict
 from groundstream.fitting.examples import Example
 from groundstream.pipeline import Pipeline
@@ -31,8 +30,6 @@ def judge(pipeline: Pipeline, examples: Sequence[Example]) -> Iterator[Result]:
     if len(voters) > 2:
         views |= {f"without {name}": [other for other in voters if other != name] for name in voters}
     for example, assessment in zip(examples, pipeline.assess(example.turn for example in examples), strict=True):
-        verdict = pipeline.verdict(assessment)
-        if verdict.failure:
-            raise DetectorError(f"transcript {verdict.transcript_id} could not be scored ({verdict.failure})")
+        verdict = pipeline.complete_verdict(assessment)
         rulings = {view: pipeline.rule(assessment, own) for view, own in {FUSED: voters, **views}.items()}
         yield Result(example, verdict, rulings, assessment.calls.worst_doubt if assessment.calls.doubts else None)

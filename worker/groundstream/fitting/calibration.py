@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Sequence
 
-from groundstream.errors import DetectorError, GroundstreamError
+from groundstream.errors import GroundstreamError
 from groundstream.pipeline import Pipeline
 from groundstream.profile import Profile
 from groundstream.progress import Track
@@ -20,9 +20,7 @@ def calibrated(pipeline: Pipeline, clean: Sequence[Turn], target_fpr: float, tra
     scores: list[float] = []
     doubts: list[tuple[float, float]] = []
     for assessment in track(pipeline.assess(clean), "Scoring", len(clean)):
-        verdict = pipeline.verdict(assessment)
-        if verdict.failure:
-            raise DetectorError(f"transcript {verdict.transcript_id} could not be scored ({verdict.failure})")
+        pipeline.complete_verdict(assessment)
         score = pipeline.rule_on_text(assessment).score
         scores += [score] if score is not None and assessment.seen else []
         doubts += [assessment.calls.worst_doubt] if assessment.calls.doubts else []

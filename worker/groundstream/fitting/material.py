@@ -71,7 +71,7 @@ class Material:
     @cached_property
     def known(self) -> set[str]:
         """The stems anywhere in the evidence."""
-        return {word for sheet in self.review.scopes.ledger.sheets for word in sheet.words | sheet.key_words}
+        return {word for sheet in self.review.scopes.ledger.sheets for word in sheet.all_words}
 
     def is_stated(self, place: Range) -> bool:
         return self.review.acts[self.answer.word_range(*place).start] == Act.STATEMENT

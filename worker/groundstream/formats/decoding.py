@@ -22,9 +22,7 @@ _STEP[list(b"]}")] = -1
 
 def decode(payload: bytes, limits: Limits) -> Any:
     if len(payload) > limits.max_record_bytes:
-        raise RecordError(
-            "too_large", f"the record has {len(payload):,} bytes; the limit is {limits.max_record_bytes:,}"
-        )
+        raise too_large(len(payload), limits)
     if payload.count(b"[") + payload.count(b"{") > limits.max_depth and _depth(payload) > limits.max_depth:
         raise RecordError("too_deep", f"the record nests more than {limits.max_depth} levels deep")
     if not _LONG_INTEGER.search(payload):
@@ -33,6 +31,10 @@ def decode(payload: bytes, limits: Limits) -> Any:
         except orjson.JSONDecodeError:
             pass
     return _decode_as_python_writes(payload)
+
+
+def too_large(size: int, limits: Limits) -> RecordError:
+    return RecordError("too_large", f"the record has {size:,} bytes; the limit is {limits.max_record_bytes:,}")
 
 
 def encode(value: Any) -> bytes:

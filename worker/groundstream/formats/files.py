@@ -8,10 +8,11 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from typing import IO, Any
 
 from groundstream.errors import RecordError
+from groundstream.formats.decoding import too_large
 from groundstream.settings import Limits
 
 _CHUNK = 1 << 16
@@ -77,7 +78,7 @@ def _lines(stream: IO[bytes], first: int, limits: Limits) -> Iterator[Row]:
         while size > limits.max_record_bytes + 2 and not text.endswith(b"\n") and (text := stream.readline(_CHUNK)):
             size += len(text)
         if size > limits.max_record_bytes + 2:
-            yield Row(number, number, _too_large(size, limits))
+            yield Row(number, number, too_large(size, limits))
         elif payload := text.removeprefix(codecs.BOM_UTF8).strip():
             yield Row(number, number, payload)
         number += 1
@@ -102,7 +103,7 @@ def _values(stream: IO[bytes], line: int, limits: Limits, in_array: bool) -> Ite
             opens = start + len(text[start:stop]) - len(text[start:stop].lstrip())
             line, counted, number = line + text.count(b"\n", counted, opens), opens, number + 1
             is_small = len(payload) <= limits.max_record_bytes
-            yield Row(number, line, payload if is_small else _too_large(len(payload), limits))
+            yield Row(number, line, payload if is_small else too_large(len(payload), limits))
         start = token.end() if token else stop
     if in_array and depth == 1:
         last = line + text.count(b"\n", counted)
@@ -117,17 +118,13 @@ def _is_whole(line: bytes) -> bool:
     return True
 
 
-def _too_large(size: int, limits: Limits) -> RecordError:
-    return RecordError("too_large", f"the record has {size:,} bytes; the limit is {limits.max_record_bytes:,}")
-
-
-def _as_utf8(stream: IO[bytes]) -> io.BufferedReader:
+def _as_utf8(stream: Any) -> io.BufferedReader:
     head = stream.read(4)
     if head.startswith(b"\x1f\x8b"):
         stream = _rejoined(b"", gzip.GzipFile(fileobj=_rejoined(head, stream)))
         head = stream.read(4)
     if head.startswith(b"\n") and b"\0" not in head[1:2]:
-        return _rejoined(head + next(islice(_chunks(b"", stream), 1, None), b""), stream)
+        return _rejoined(head + stream.read1(_CHUNK), stream)
     encoding = json.detect_encoding(head)
     if encoding.startswith("utf-8"):
         return _rejoined(head.removeprefix(codecs.BOM_UTF8), stream)
