@@ -1,4 +1,4 @@
-"""What groundstream publishes: verdicts and dead letters. `schemas/` is generated from these types."""
+"""What groundstream publishes: verdicts, dead letters and alerts. `schemas/` is generated from these types."""
 
 from typing import Annotated, Any, Literal
 
@@ -15,6 +15,7 @@ CallFindingType = Literal[
     "malformed_call", "unknown_tool", "invalid_arguments", "invented_argument", "needless_call", "uncertain_call"
 ]
 JudgeCategory = Literal["factual_error", "unsupported_claim", "contradiction", "fabricated_detail", "misinterpretation"]
+AlertKind = Literal["hallucinated", "unverifiable", "dead_letters"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -192,3 +193,39 @@ class DeadLetter(Event):
     source: RecordSource
     payload_base64: str = Field(description="The first 256 KiB of the record.")
     truncated: bool
+
+
+class AlertWindow(Event):
+    """RFC 3339 times. The end is not part of the window."""
+
+    start: str
+    end: str
+
+
+class AlertExample(Event):
+    """One of the turns or dead letters that were counted. Long texts and values are cut."""
+
+    id: str = Field(description="A verdict's id, or a dead letter's `topic-partition-offset`.")
+    transcript_id: str | None = None
+    spans: list[Span] = []
+    note: str | None = Field(default=None, description="A call finding, why it is unverifiable, or a letter's code.")
+
+
+class Alert(Event):
+    """A rate has passed its threshold, or has come back."""
+
+    schema_version: Literal[1] = 1
+    id: str = Field(description="The same when an alert is delivered again, so consumers can drop repeats.")
+    incident: str = Field(description="Shared by a firing alert and the one that resolves it.")
+    kind: AlertKind
+    state: Literal["firing", "resolved"]
+    reason: Literal["recovered", "quiet"] | None = Field(description="Why it resolved. `quiet`: the traffic stopped.")
+    time: str = Field(description="When the monitor decided it.")
+    tenant: str | None
+    agent: str | None
+    window: AlertWindow
+    total: int = Field(ge=0, description="Turns in the window. For `dead_letters`, all verdicts and dead letters.")
+    count: int = Field(ge=0, description="Those of this kind.")
+    rate: Share
+    threshold: Share
+    examples: list[AlertExample]

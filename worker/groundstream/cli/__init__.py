@@ -11,6 +11,7 @@ from groundstream.cli.demo import demo
 from groundstream.cli.doctor import doctor
 from groundstream.cli.evaluate import evaluate
 from groundstream.cli.fit import fit
+from groundstream.cli.monitor import monitor
 from groundstream.cli.options import log_options
 from groundstream.cli.produce import produce
 from groundstream.cli.replay import replay
@@ -38,7 +39,8 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[
-        log_options(own) for own in (demo, score, worker, produce, tail, replay, doctor, fit, calibrate, evaluate)
+        log_options(own)
+        for own in (demo, score, worker, monitor, produce, tail, replay, doctor, fit, calibrate, evaluate)
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )

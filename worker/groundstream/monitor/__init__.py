@@ -1,0 +1,1 @@
+"""Verdicts become rates, alerts and a page. Nothing here imports torch."""
