@@ -62,7 +62,26 @@ def test_a_file_that_is_cut_short_says_so(content):
     assert isinstance(rows[-1].payload, RecordError)
 
 
-def test_json_lines_are_not_read_ahead():
-    stream = io.BytesIO(b'{"a": 1}\n' * 1_000_000)
-    next(read_rows(stream, Limits()))
+@pytest.mark.parametrize(("opening", "row"), [(b"", b'{"a": 1}\n'), (b"[", b'{"a": 1},'), (b"", b'{\n "a": 1\n}\n')])
+def test_no_layout_is_read_far_ahead(opening, row):
+    stream = io.BytesIO(opening + row * 1_000_000)
+    assert json.loads(next(read_rows(stream, Limits())).read()) == {"a": 1}
     assert stream.tell() < 1_000_000
+
+
+class Trickle(io.BytesIO):
+    def read1(self, _size):
+        return super().read1(self.step)
+
+
+@given(st.lists(st.text('"\\[]{},a\n', max_size=8), min_size=1, max_size=4), st.integers(1, 7))
+def test_items_are_the_same_wherever_a_pipe_cuts_them(texts, step):
+    rows = [{text: [text]} for text in texts]
+    stream = Trickle(("[\n" + ",\n".join(map(json.dumps, rows)) + "\n]").encode())
+    stream.step = step
+    assert [(row.line, json.loads(row.read())) for row in read_rows(stream, Limits())] == list(enumerate(rows, 2))
+
+
+def test_an_item_past_the_limit_is_refused_alone():
+    long, short = rows_of(b'[\n{"a": "' + b"x" * 200_000 + b'"}  ,\n{"b": 1}]', max_record_bytes=100)
+    assert (long.payload.code, short.line, short.payload) == ("too_large", 3, b'{"b": 1}')

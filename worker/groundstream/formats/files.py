@@ -18,7 +18,7 @@ from groundstream.settings import Limits
 _CHUNK = 1 << 16
 # An OTLP export opens with a line feed too, but control bytes follow it.
 _PROTOBUF = re.compile(rb"\n[^{\[].{0,300}?[\x00-\x08\x0e-\x1f]|\n.\n.?[\n\x12]", re.DOTALL)
-_TOKEN = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{},]')
+_TOKEN = re.compile(rb'"(?:[^"\\\n]++|\\.)*+(?:"|(?P<cut>\\?)\Z)?|(?P<mark>[\[\]{},])')
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Row:
 
 
 def read_rows(stream: IO[bytes], limits: Limits) -> Iterator[Row]:
-    """JSON lines are read as they arrive, so a pipe can be followed and a large file is never held whole."""
+    """Records are read as they arrive, so a pipe can be followed and a large file is never held whole."""
     line = 0
     try:
         for row in _rows(_as_utf8(stream), limits):
@@ -84,30 +84,44 @@ def _lines(stream: IO[bytes], first: int, limits: Limits) -> Iterator[Row]:
         number += 1
 
 
-def _values(stream: IO[bytes], line: int, limits: Limits, in_array: bool) -> Iterator[Row]:
-    """The items of arrays, or objects that follow each other. Brackets alone tell where each ends."""
-    text = stream.read()
-    level = int(in_array)
-    depth = start = counted = number = 0
-    for token in chain(_TOKEN.finditer(text), [None]):
-        mark = text[token.start() : token.start() + 1] if token else b""
+def _values(stream: io.BufferedReader, line: int, limits: Limits, in_array: bool) -> Iterator[Row]:
+    """The items of arrays, or objects that follow each other. Brackets alone tell where each ends.
+
+    A streaming parser would refuse Python's NaN, and could not go on after a bad item.
+    """
+    item, size, opens, depth, number = bytearray(), 0, line, 0, 0
+    for text, mark in chain(_marks(stream), [(b"", None)]):
         before, depth = depth, depth + (mark in (b"[", b"{")) - (mark in (b"]", b"}"))
-        if token and in_array and (before, mark) == (0, b"["):
-            start = token.end()
-            continue
-        ends = (before == level and mark in (b",", b"]")) if in_array else (depth == 0 and mark == b"}")
-        if token and not ends:
-            continue
-        stop = len(text) if not token else token.start() if in_array else token.end()
-        if payload := text[start:stop].strip():
-            opens = start + len(text[start:stop]) - len(text[start:stop].lstrip())
-            line, counted, number = line + text.count(b"\n", counted, opens), opens, number + 1
-            is_small = len(payload) <= limits.max_record_bytes
-            yield Row(number, line, payload if is_small else too_large(len(payload), limits))
-        start = token.end() if token else stop
+        is_between = in_array and (before, mark) in ((0, b"["), (1, b","), (1, b"]"))
+        own = text if is_between or not mark else text + mark
+        line += text.count(b"\n")
+        if not size:
+            own = own.lstrip()
+            opens = line - own.count(b"\n")
+        size += len(own)
+        if len(item) <= limits.max_record_bytes + _CHUNK:
+            item += own
+        if size and (is_between or mark is None or (not in_array and (depth, mark) == (0, b"}"))):
+            payload, number = bytes(item.rstrip()), number + 1
+            size -= len(item) - len(payload)
+            yield Row(number, opens, payload if size <= limits.max_record_bytes else too_large(size, limits))
+            item, size = bytearray(), 0
     if in_array and depth == 1:
-        last = line + text.count(b"\n", counted)
-        yield Row(number + 1, last, RecordError("invalid_json", "the file ends before its array is closed"))
+        yield Row(number + 1, line, RecordError("invalid_json", "the file ends before its array is closed"))
+
+
+def _marks(stream: io.BufferedReader) -> Iterator[tuple[bytes, bytes]]:
+    """Each bracket or comma outside strings, after the text that leads to it. The end of a chunk is an empty mark."""
+    reopening = b""
+    while chunk := stream.read1(_CHUNK):
+        text, start, reopening = reopening + chunk, len(reopening), b""
+        for token in _TOKEN.finditer(text):
+            if token["mark"]:
+                yield text[start : token.start()], token["mark"]
+                start = token.end()
+            elif token["cut"] is not None:
+                reopening = b'"' + token["cut"]
+        yield text[start:], b""
 
 
 def _is_whole(line: bytes) -> bool:
