@@ -98,6 +98,10 @@ def _type(validator: Any, types: Any, instance: Any, schema: Any) -> Any:
     return _STANDARD["type"](validator, names, instance, schema)
 
 
+def _spelled(value: Any) -> str:
+    return str(value).removesuffix(".0")
+
+
 def _only_if(applies: Callable[[Any, Any], bool], name: str) -> Keyword:
     return lambda validator, rule, instance, schema: (
         _STANDARD[name](validator, rule, instance, schema) if applies(rule, instance) else ()
@@ -126,7 +130,8 @@ _KEYWORDS: dict[str, Keyword] = {
     "additionalProperties": _additional_properties,
     "required": _required,
     "type": _type,
-    "enum": _only_if(lambda choices, value: not isinstance(value, bool) or str(value) not in choices, "enum"),
+    # Gemini's schemas list every choice as a string, whatever its type.
+    "enum": _only_if(lambda choices, value: isinstance(value, str) or _spelled(value) not in choices, "enum"),
     "$ref": _only_if(lambda rule, _: rule.startswith("#"), "$ref"),
     "uniqueItems": _only_if(lambda _, items: len(items) <= _MAX_UNIQUE_ITEMS, "uniqueItems"),
     # In draft 4 these two are flags on `minimum` and `maximum`.

@@ -9,13 +9,23 @@ from groundstream.transcripts import UNREAD_MEDIA
 
 _MEDIA = frozenset("image image_url input_image audio input_audio file input_file video document".split())
 _TEXT_TYPES = ("text", "input_text", "output_text")
-_MCP_KEYS = frozenset("content structuredContent structured_content isError is_error _meta meta".split())
+_MCP_KEYS = frozenset(
+    "content structuredContent structured_content isError is_error resultType result_type _meta meta".split()
+)
+_MCP_READ_KEYS = frozenset("contents ttlMs ttl_ms cacheScope cache_scope resultType result_type _meta meta".split())
+_WRAPPER_MARKS = ('"type"', "tructured", '"jsonrpc"', '"contents"', '"isError"', '"is_error"')
 _MAX_WRAPPINGS = 4
 
 
 def read_result(content: Any, depth: int = 0) -> tuple[str, bool]:
     """The text, and whether an MCP reply in it reports a failure."""
     value = _parsed(content) if isinstance(content, str) else content
+    if depth < _MAX_WRAPPINGS and isinstance(value, dict) and value.get("jsonrpc") == "2.0":
+        if _is_mcp_reply(value.get("result")) or _is_mcp_resource(value.get("result")):
+            return read_result(value["result"], depth + 1)
+        return text(content), bool(value.get("error"))
+    if _is_mcp_resource(value):
+        return "\n".join(map(_resource, value["contents"])), False
     if depth < _MAX_WRAPPINGS and _is_mcp_reply(value):
         said = read_result(value.get("content") or "", depth + 1)[0]
         structured = either(value, "structuredContent")
@@ -29,7 +39,7 @@ def read_result(content: Any, depth: int = 0) -> tuple[str, bool]:
 
 
 def _parsed(content: str, always: bool = False) -> Any:
-    is_wrapped = content.lstrip()[:1] in ("[", "{") and ('"type"' in content or "tructured" in content)
+    is_wrapped = content.lstrip()[:1] in ("[", "{") and any(mark in content for mark in _WRAPPER_MARKS)
     try:
         return made_strict(json.loads(content)) if always or is_wrapped else content
     except (ValueError, RecursionError):
@@ -46,6 +56,16 @@ def _is_mcp_reply(value: Any) -> bool:
     )
 
 
+def _is_mcp_resource(value: Any) -> bool:
+    items = value.get("contents") if isinstance(value, dict) and value.keys() <= _MCP_READ_KEYS else None
+    found = [item for item in peek(items) if "uri" in item and item.keys() & {"text", "blob"}]
+    return bool(found) and found == items
+
+
+def _resource(resource: dict[str, Any]) -> str:
+    return UNREAD_MEDIA if resource.get("text") is None else text(resource["text"])
+
+
 def _block(block: dict[str, Any]) -> str | None:
     """None for an object that is a tool's own data and no content block."""
     kind, keys = (
@@ -55,7 +75,7 @@ def _block(block: dict[str, Any]) -> str | None:
     if kind in _TEXT_TYPES and keys <= {"text", "id"} and isinstance(block.get("text"), str):
         return str(block["text"])
     if kind == "resource" and isinstance(resource := block.get("resource"), dict):
-        return text(resource.get("text", UNREAD_MEDIA))
+        return _resource(resource)
     if kind == "document" and isinstance(source := block.get("source"), dict) and source.get("type") == "text":
         return text(source.get("data"))
     if kind in _MEDIA and keys & {"data", "source", "image_url", "input_audio", "file_id", "file_data", "base64"}:
