@@ -14,6 +14,8 @@ from groundstream.values.types import Number, Value
 _RECENT_ANSWERS = 6
 _ANSWER_CHARS = 4000
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_TOKEN = re.compile(r"[^\W\d_]+|\d+")
+_SHORT_CHARS = 3
 _NAME = re.compile(r"(?<![.!?]\s)(?<!^)\b[A-Z][\w&]+")
 
 
@@ -40,11 +42,24 @@ class Given:
     def asked(self) -> str:
         return "\n".join(text[:_ANSWER_CHARS] for text in self.requests[-_RECENT_ANSWERS:])
 
+    def holds(self, value: str) -> bool:
+        """Whether it was written, punctuation aside. A short value must stand alone: `company` does not hold `NY`."""
+        own = squeezed(value)
+        is_short = 0 < len(own) <= _SHORT_CHARS and own.isascii() and len(_TOKEN.findall(folded(value))) == 1
+        return own in self._tokens if is_short else own in self.text
+
+    @cached_property
+    def _passages(self) -> list[str]:
+        return [*(passage for piece in self._exhibit.evidence for passage in piece.content.passages), self._proposed]
+
+    @cached_property
+    def _tokens(self) -> set[str]:
+        return set(_TOKEN.findall(folded("\n".join(self._passages))))
+
     @cached_property
     def text(self) -> str:
         """Letters and digits alone, so that `UA 482` holds `UA482`."""
-        passages = (passage for piece in self._exhibit.evidence for passage in piece.content.passages)
-        return "\n".join(map(squeezed, [*passages, self._proposed]))
+        return "\n".join(map(squeezed, self._passages))
 
     @cached_property
     def words(self) -> set[str]:
