@@ -1,5 +1,6 @@
 """Accept a number that the evidence implies: a count, sum, mean, difference, product, share or duration."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
@@ -8,6 +9,7 @@ from itertools import accumulate, combinations, permutations
 
 import numpy as np
 
+from groundstream.checks.headers import is_cell
 from groundstream.checks.scope import Scopes
 from groundstream.checks.support import accepted
 from groundstream.text.words import stem_set
@@ -19,6 +21,10 @@ _CHANGE_WORDS = stem_set(
     "difference differ more less fewer extra additional refund save savings remaining left increase decrease change "
     "cheaper higher lower above below up down by rose fell drop gain grew growth margin ahead gap balance after"
 )
+_RATIO_WORDS = stem_set("average avg mean per")
+_AMOUNTS_TO = re.compile(r"\b(?:comes?|came|amounts?|works? out|adds? up) to \**$")
+_OVER_OR_UNDER = re.compile(r"\** (?:over|under|short of) (?![\d$€£])")
+_PART_OF = re.compile(r"(?:\d\**(?: \w+)? (?:out )?of (?:the )?|\d/)\**$")
 _DURATIONS = {"minute": 1, "hour": 60}
 _OPERANDS = 10
 _MAX_COUNT = 12
@@ -49,9 +55,14 @@ class Arithmetic:
             field = self._ledger.fields[position]
             if (path := field.fact.path) and not field.is_prose:
                 owner, entry = self._ledger.owners[position], (position, number.size * (number.sign or 1))
-                groups["column", owner, *(step for step in path if isinstance(step, str))].append(entry)
+                cell = path[-1] if is_cell(path) else None
+                groups["column", owner, cell, *(step for step in path if isinstance(step, str))].append(entry)
                 if len(path) > 1 and isinstance(path[-2], str):
                     groups["parent", self._ledger.parents[position]].append(entry)
+        for rows in self._ledger.printed_tables:
+            for row in rows:
+                for cell, size in enumerate(row.sizes):
+                    groups["printed", rows[0].position, cell] += [] if size is None else [(row.position, size)]
         return [(own[0][0], [size for _, size in own]) for own in groups.values() if len(own) > 1]
 
     @cached_property
@@ -90,21 +101,47 @@ class Arithmetic:
             yield from self._durations(number, relevance)
         if number.unit == PERCENT:
             yield from (100 - other.size for other in near if other.unit == PERCENT)
-            for a, b in self._pairs(near, relevance):
+            for a, b in self._pairs(near, relevance, across_lines=False):
                 yield from (100 * a / b, 100 * abs(a - b) / b, 100 * a / (a + b)) if b else ()
         if cues & (TOTAL_WORDS | _CHANGE_WORDS) or "=" in self._scopes.answer.text[number.start - 4 : number.start]:
             yield from self._totals(number, stated, near)
             yield from self._combinations(number, near, relevance, bool(cues & _CHANGE_WORDS))
         elif cues & {"per", "each", "time"}:
             yield from (a.size / b.size for a, b in permutations(near[:4], 2) if b.size)
+        if cues & _RATIO_WORDS:
+            yield from (a / b for a, b in self._in_one_record(relevance) if b)
+        lead = self._scopes.answer.text[max(0, number.start - 20) : number.start]
+        if _AMOUNTS_TO.search(lead):
+            yield from self._totals(number, stated, near)
+            yield from (a * b for a, b in self._in_one_record(relevance))
+        if _OVER_OR_UNDER.match(self._scopes.answer.text, number.end):
+            yield from (abs(a - b) for a, b in self._pairs(near, relevance))
+        if _PART_OF.search(lead) and near and not number.currencies:
+            yield from self._wholes(near[0])
         for other in near[:2]:
             scalings = conversions(other.unit, number.unit) if other.unit and number.unit else ()
             yield from (other.size * factor + offset for factor, offset in scalings)
         if unannounced:
             for one, other in combinations(near[:4], 2):
-                yield one.size * other.size
+                yield one.size * other.size / (100 if PERCENT in (one.unit, other.unit) else 1)
                 if _same_measure(one, other) and _same_measure(one, number):
                     yield from (one.size + other.size, abs(one.size - other.size))
+
+    def _in_one_record(self, relevance: np.ndarray) -> Iterator[tuple[float, float]]:
+        """Pairs such as a price and its quantity."""
+        parents = self._ledger.parents
+        return (
+            (a, b) for (i, a), (j, b) in permutations(self._relevant(relevance), 2) if parents[i] == parents[j] >= 0
+        )
+
+    def _wholes(self, part: Number) -> Iterator[float]:
+        """In `3 of 215`, the whole is the part and the other counts beside it."""
+        ledger = self._ledger
+        records = {ledger.parents[at] for at, held in ledger.numbers if held.size == part.size} - {-1}
+        for record in list(records)[:_OPERANDS]:
+            counts = [held.size for at, held in ledger.numbers if ledger.parents[at] == record and not held.unit]
+            yield from (part.size + count for count in counts[:_OPERANDS])
+            yield sum(counts)
 
     def _totals(self, number: Number, stated: list[Number], near: list[Number]) -> Iterator[float]:
         alike = [other for other in stated if _same_measure(other, number)]
@@ -171,11 +208,14 @@ class Arithmetic:
     def _number_fields(self) -> np.ndarray:
         return np.array([position for position, _ in self._ledger.numbers], dtype=np.intp)
 
-    def _pairs(self, near: list[Number], relevance: np.ndarray) -> Iterator[tuple[float, float]]:
+    def _pairs(
+        self, near: list[Number], relevance: np.ndarray, across_lines: bool = True
+    ) -> Iterator[tuple[float, float]]:
+        """Any two numbers of a text give some percentage, so a share is not taken `across_lines`."""
         yield from ((a.size, b.size) for a, b in permutations(near[:4], 2))
         columns, parents = self._ledger.columns, self._ledger.parents
         for (i, a), (j, b) in permutations(self._relevant(relevance)[:6], 2):
-            if columns[i] == columns[j] or parents[i] == parents[j]:
+            if (columns[i] == columns[j] or parents[i] == parents[j]) and (across_lines or i == j or parents[i] >= 0):
                 yield a, b
 
     def _durations(self, number: Number, relevance: np.ndarray) -> Iterator[float]:

@@ -1,5 +1,6 @@
 """Bind a value to the record and field that its sentence is about, so that swapped values are caught."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -10,10 +11,15 @@ from groundstream.checks.scope import Scopes
 from groundstream.checks.sheet import cue, labels_of
 from groundstream.checks.support import Support
 from groundstream.text.sentences import Range
-from groundstream.values.types import Name, Number, Value
+from groundstream.text.states import PASSED_THROUGH
+from groundstream.text.words import is_content, is_negation, stem_set
+from groundstream.values.types import Identifier, Name, Number, Value
 
 _CONTENDERS = 4
+_MAX_COUNT = 12
 _KEY_REACH_CHARS = 32
+_EXCEPTING = stem_set("except excluding unlike besides")
+_PAIR = re.compile(r"\d[-–]\d")
 
 
 class Binder:
@@ -38,7 +44,7 @@ class Binder:
                 return None
             kind = "wrong_name" if isinstance(value, Name) else "wrong_record"
             rivals = self._other_records(value, holder, others[ledger.columns[others] == ledger.columns[holder]])
-            if not len(rivals) and not isinstance(value, Name):
+            if not len(rivals) and not isinstance(value, Name) and not self._is_in_pair(value):
                 kind = "wrong_field"
                 rivals = self._other_fields(value, holder, others[ledger.parents[others] == ledger.parents[holder]])
             if not len(rivals):
@@ -50,12 +56,27 @@ class Binder:
         text = self._scopes.answer.text
         if "respectively" in text[slice(*self._scopes.sentence((value.start, value.end)))]:
             return False
+        if isinstance(value, Name | Identifier) and self._is_set_apart(value):
+            return False
         if isinstance(value, Name):
             # A common word may be there in its ordinary sense, and the user may have asked for another name.
             asked = {word for sheet in self._ledger.sheets_of("user") for word in sheet.words}
             is_asked = all(word.stem in asked for word in self._scopes.answer.words_in(value.start, value.end))
-            return self._is_proper(value) and not is_asked and not self._is_listed(value)
+            return self._is_proper(value) and not (is_asked or self._is_listed(value) or self._is_subject(value))
         return not (isinstance(value, Number) and value.is_spelled)
+
+    def _is_set_apart(self, value: Value) -> bool:
+        """`T-102 is not resolved` and `all but T-102 are resolved` bind no name to a resolved record."""
+        words = self._scopes.answer.words_in(*self._scopes.clause((value.start, value.end)))
+        outside = (word for word in words if word.end <= value.start or word.start >= value.end)
+        return any(is_negation(word.text) or word.stem in _EXCEPTING for word in outside)
+
+    def _is_subject(self, value: Value) -> bool:
+        """In `Oslo led, but Graz caught up`, the second name brings in another record."""
+        answer, clause = self._scopes.answer, self._scopes.clause((value.start, value.end))
+        before, after = answer.words_in(clause[0], value.start), answer.words_in(value.end, clause[1])
+        opens = not any(is_content(word.text) for word in before) and len(before) <= 2
+        return opens and len(after) > 1 and answer.text[value.end : after[0].start] == " " and after[0].text.islower()
 
     def _is_listed(self, value: Value) -> bool:
         """In `Wi-Fi, GPS and radio`, no name says which record the next one belongs to."""
@@ -63,6 +84,12 @@ class Binder:
         before = answer.text[max(0, value.start - 12) : value.start]
         after = answer.words_in(value.end, answer.clauses[word.clause][1])
         return before.endswith((", ", " and ", " or ", " as well as ")) and len(after) <= 2
+
+    def _is_in_pair(self, value: Value) -> bool:
+        """A key beside a score such as `5-4` is about the game, and not about either number."""
+        return bool(_PAIR.search(self._scopes.answer.text, max(0, value.start - 2), value.end + 2)) and isinstance(
+            value, Number
+        )
 
     def _is_proper(self, value: Value) -> bool:
         text = self._scopes.answer.text
@@ -98,13 +125,29 @@ class Binder:
                 is_telling = other.end <= value.start and not isinstance(other, Number) and self._is_proper(other)
             else:
                 is_telling = not isinstance(other, Name) or is_own_clause or self._is_proper(other)
+            is_telling = is_telling and not (self._is_count(other) or self._is_past_state(other))
             found.update(labels_of(other) if is_telling else ())
         return found
 
+    def _is_past_state(self, value: Value) -> bool:
+        """An order that `was shipped` may be delivered by now."""
+        is_past = self._scopes.answer.text.endswith(("was ", "were ", "been "), 0, value.start)
+        return is_past and self._scopes.word_at((value.start, value.end)).stem in PASSED_THROUGH
+
+    def _is_count(self, value: Value) -> bool:
+        """`1 loss` is not about the record whose id is 1."""
+        if not isinstance(value, Number) or value.is_ordinal or value.size > _MAX_COUNT:
+            return False
+        answer = self._scopes.answer
+        noun = answer.words_in(value.end, value.end + 2)
+        is_named = answer.text[max(0, value.start - 2) : value.start].strip(" ").isalnum()
+        return not is_named and bool(noun) and noun[0].text.islower() and is_content(noun[0].text)
+
     def _is_keyed_alike(self, holder: int, rivals: Positions) -> np.ndarray:
         """Whether each rival's record is named by a key of the same result, as in `{"home": …, "away": …}`."""
-        owners = self._ledger.owners
-        return np.array([owners[rival] == owners[holder] for rival in rivals], dtype=bool)
+        ledger = self._ledger
+        homes = [(ledger.owners[at], ledger.fields[at].fact.document) for at in (holder, *rivals)]
+        return np.array([home == homes[0] for home in homes[1:]], dtype=bool)
 
     def _other_fields(self, value: Value, holder: int, siblings: Positions) -> Positions:
         """Siblings whose key is spelled out next to the value, when the holder's own key is not."""
@@ -117,9 +160,16 @@ class Binder:
         rivals = []
         for sibling in self._unstated(value, siblings, clause):
             other = {cue(word) for word in self._ledger.fields[sibling].key}
-            if (other - own) & close and not (own - other) & said:
+            if (other - own) & close and not (own - other) & said and self._measures_alike(value, holder, sibling):
                 rivals.append(sibling)
         return np.array(rivals, dtype=np.intp)
+
+    def _measures_alike(self, value: Value, holder: int, rival: int) -> bool:
+        """`12 minutes` that fits a field in seconds was not meant for one with no unit."""
+        own, other = (
+            {n.unit for n in self._ledger.fields[at].values if isinstance(n, Number)} for at in (holder, rival)
+        )
+        return not (isinstance(value, Number) and value.unit and None not in own and other == {None})
 
     def _unstated(self, value: Value, fields: Positions, ring: Range) -> Positions:
         alike = (other for other in self._scopes.values_in(ring) if other is not value and type(other) is type(value))

@@ -1,16 +1,18 @@
 """Check what the answer says about true, false and null fields."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 
 from groundstream.checks.findings import Finding
+from groundstream.checks.ledger import Ledger
 from groundstream.checks.scope import Scopes
 from groundstream.checks.sheet import Field, key_words
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.acts import YES_OR_NO, Act
 from groundstream.text.answer import Answer, Word
+from groundstream.text.sentences import Range
 from groundstream.text.words import is_content, is_negation, stem, stem_set, stems
 from groundstream.values.types import Name
 
@@ -22,11 +24,18 @@ _EMPTY_KEY_WORDS = stem_set(
 _OFF_WORDS = stem_set("off disabled unavailable inactive false absent missing prohibited excluded")
 _NOT_KNOWN = re.compile(
     r"\b(?:information|data|details?|unknown|unclear|specif\w+|mention\w*|listed|stated|whether|if|unless|null|n/a"
-    r"|provided|recorded|on file|only|may|might|would)\b",
+    r"|provided|recorded|on file|only|may|might|would|unable|an issue|a problem)\b",
     re.IGNORECASE,
 )
+_BREAK = re.compile(r";|, (?:but|while|whereas|although)\b|\b(?:according to|based on) [^,]{1,60},", re.IGNORECASE)
+_EVERY = re.compile(r"(all|both|every) (?:the |\d+ )?\w+ (?:is|are|were) ", re.IGNORECASE)
+_QUESTION_KEYS = frozenset("is has can allows allowed accepts offers enabled included supported friendly".split())
+_MOSTLY = 0.6
 _PLAIN_QUESTION = re.compile(r"(?:is|are|was|were|has|have|does|do) (?!.*\b(?:or|and)\b)[^.,?]+\?", re.IGNORECASE)
-_TURNS = frozenset("but while whereas although though however yet because so which it they there you".split())
+_TURNS = frozenset(
+    "but while whereas although though however yet because so which it they there you except besides".split()
+)
+_SUBJECTS = frozenset("it they there you".split())
 _VERBS = frozenset("is are was were has have offers provides accepts includes features allows does do can".split())
 _LINKS = frozenset("is are was were has have been currently still also now turned switched does do set to".split())
 
@@ -35,18 +44,21 @@ def check_flags(scopes: Scopes, acts: list[Act], question: str, report: ValueRep
     """A field is spoken of where its key's words stand close together in one clause."""
     ledger, answer = scopes.ledger, scopes.answer
     by_phrase: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    checklists = _checklists(ledger)
     for position, field in enumerate(ledger.fields):
         if (
             ledger.is_retrieved[position]
             and field.fact.path
-            and _is_flag(field)
+            and (_is_flag(field) or (len(field.stems) == 1 and ledger.parents[position] in checklists))
             and (phrase := _phrase(scopes, position))
         ):
             by_phrase[phrase].append(position)
     places = _word_places(answer) if by_phrase else {}
     for phrase, positions in by_phrase.items():
         for first, last, is_prefixed in _mentions(answer, phrase, places):
-            found = _judge(scopes, positions, first, last, is_prefixed) if acts[first] == Act.STATEMENT else None
+            if acts[first] != Act.STATEMENT or _is_in_name(scopes, first, last):
+                continue
+            found = _judge(scopes, positions, (first, last, is_prefixed), checklists)
             if isinstance(found, Finding):
                 yield found
             elif found:
@@ -70,6 +82,26 @@ def _wrong_yes_or_no(
         report.standings.append((Name(*reply.span(1), ""), "derived"))
 
 
+def _checklists(ledger: Ledger) -> set[int]:
+    """Objects that are mostly flags. There null means unknown, and a word such as `free` means yes."""
+    sizes = Counter(ledger.parents.tolist())
+    flags = Counter(int(parent) for parent, field in zip(ledger.parents, ledger.fields, strict=True) if _is_flag(field))
+    return {parent for parent, count in flags.items() if count > _MOSTLY * sizes[parent]}
+
+
+def _is_in_name(scopes: Scopes, first: int, last: int) -> bool:
+    """`Garage Door Services` and `Music Club` say nothing of a garage or of music."""
+    words = scopes.answer.words
+    pairs = [words[at : at + 2] for at in (first - 1, last) if 0 <= at < len(words) - 1]
+    return any(
+        one.text.istitle()
+        and other.text.istitle()
+        and scopes.answer.text[one.end : other.start] == " "
+        and any((one.stem, other.stem) in sheet.pairs for sheet in scopes.ledger.sheets)
+        for one, other in pairs
+    )
+
+
 def _is_flag(field: Field) -> bool:
     value = field.fact.value
     return value is None or isinstance(value, bool) or (isinstance(value, str) and value.lower() in _TRUTHS)
@@ -77,7 +109,9 @@ def _is_flag(field: Field) -> bool:
 
 def _truth(field: Field) -> bool | None:
     value = field.fact.value
-    return _TRUTHS[value.lower()] if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return None if value is None else bool(value)
+    return _TRUTHS.get(value.lower(), field.stems[0] not in _OFF_WORDS)
 
 
 def _phrase(scopes: Scopes, position: int) -> tuple[str, ...]:
@@ -90,7 +124,7 @@ def _phrase(scopes: Scopes, position: int) -> tuple[str, ...]:
     if len(words) > 1 and scopes.ledger.sheets[owner].key_prefixes[words[0]] > 1:
         words = words[1:]
     content = [word for word in words if is_content(word)]
-    if len(content) == 1 and words[-1] != content[0]:
+    if (len(content) == 1 and words[-1] != content[0]) or (len(content) > 1 and max(map(len, content)) <= 2):
         return (stem("".join(words)),)
     return tuple(stem(word) for word in content if len(word) > 2)
 
@@ -102,7 +136,8 @@ def _word_places(answer: Answer) -> dict[str, list[tuple[int, int, bool]]]:
         places[word.stem].append((i, i, False))
         if prefixed := re.fullmatch(r"(?:un|non)(\w{4,})", word.text, re.IGNORECASE):
             places[stem(prefixed.group(1))].append((i, i, True))
-        if i and answer.text[answer.words[i - 1].end : word.start] in ("-", " "):
+        joint = answer.text[answer.words[i - 1].end : word.start] if i else ""
+        if joint == "-" or (joint == " " and is_content(answer.words[i - 1].text)):
             places[stem("".join(key_words(answer.words[i - 1].text + word.text.lower())))].append((i - 1, i, False))
     return places
 
@@ -113,19 +148,22 @@ def _mentions(
     yield from places.get("".join(phrase), ()) if len(phrase) > 1 else ()
     for first, last, is_prefixed in places.get(phrase[-1], ()):
         near = range(max(0, first - 3), min(len(answer.words), last + 4))
-        close = {answer.words[i].stem: i for i in near if answer.words[i].clause == answer.words[first].clause}
+        nearest_last = sorted(near, key=lambda i: -abs(i - first + 0.5))
+        close = {answer.words[i].stem: i for i in nearest_last if answer.words[i].clause == answer.words[first].clause}
         if all(word in close for word in phrase[:-1]):
             own = [first, last, *(close[word] for word in phrase[:-1])]
             yield min(own), max(own), is_prefixed
 
 
-def _judge(scopes: Scopes, positions: list[int], first: int, last: int, is_prefixed: bool) -> Finding | Name | None:
+def _judge(
+    scopes: Scopes, positions: list[int], mention: tuple[int, int, bool], checklists: set[int]
+) -> Finding | Name | None:
     """A finding where the words are wrong, and their place where they are right."""
-    answer = scopes.answer
+    answer, (first, last, is_prefixed) = scopes.answer, mention
     place = (answer.words[first].start, answer.words[last].end)
     clause = answer.text[slice(*scopes.clause(place))]
     is_heading = clause.rstrip("* ").endswith(":") or answer.sentences[answer.words[first].sentence].table_header
-    if is_heading or _NOT_KNOWN.search(answer.text, *scopes.sentence(place)):
+    if is_heading or _NOT_KNOWN.search(answer.text, *_statement(scopes, place)):
         return None
     relevance = scopes.relevance(place)
     meant = [position for position in positions if relevance[position] >= relevance[positions].max() - 0.2]
@@ -134,8 +172,17 @@ def _judge(scopes: Scopes, positions: list[int], first: int, last: int, is_prefi
     truths = [_truth(scopes.ledger.fields[position]) for position in meant]
     is_near = denial and abs(denial.start - place[0]) < 40
     start, end = (min(place[0], denial.start), max(place[1], denial.end)) if denial and is_near else place
+    if says and False in truths and (every := _EVERY.match(answer.text, scopes.clause(place)[0], place[0])):
+        is_whole = len({scopes.ledger.owners[at] for at in meant}) == 1 and (
+            every[1].lower() != "both" or len(meant) == 2
+        )
+        if is_whole and every.end() == place[0] and place[1] + 1 >= scopes.sentence(place)[1]:
+            return Finding("false_all", every.start(), end, scopes.ledger.cite(meant[truths.index(False)]))
     if says in truths:
         return Name(start, end, "")
+    # Outside a checklist, `assignee: null` means that there is none.
+    if not says and any(_means_none(scopes.ledger, at, checklists) for at in meant):
+        return None
     kind = "flipped_flag" if truths[-1] is not None else "null_affirmed" if says else "null_denied"
     # Prose in the evidence that uses the same word, such as a policy or a review, may be what the answer follows.
     prose = scopes.ledger.reach(f"word:{answer.words[last].stem}")
@@ -147,6 +194,20 @@ def _judge(scopes: Scopes, positions: list[int], first: int, last: int, is_prefi
     return Finding(kind, start, end, scopes.ledger.cite(meant[-1]))
 
 
+def _means_none(ledger: Ledger, position: int, checklists: set[int]) -> bool:
+    field = ledger.fields[position]
+    is_question = bool(_QUESTION_KEYS.intersection(field.key)) or "".join(field.key).endswith("able")
+    return field.fact.value is None and not is_question and ledger.parents[position] not in checklists
+
+
+def _statement(scopes: Scopes, place: Range) -> Range:
+    """The part of the sentence that a word such as `unknown` could govern."""
+    start, end = scopes.sentence(place)
+    breaks = list(_BREAK.finditer(scopes.answer.text, start, end))
+    start = max((found.end() for found in breaks if found.end() <= place[0]), default=start)
+    return start, min((found.start() for found in breaks if found.start() >= place[1]), default=end)
+
+
 def _denial(answer: Answer, first: int, last: int) -> Word | None:
     """The word that negates a mention: later in its clause, or earlier with no new subject or verb between."""
     words, own = answer.words, answer.words[first]
@@ -154,29 +215,43 @@ def _denial(answer: Answer, first: int, last: int) -> Word | None:
         return words[first - 2]
     for word in words[last + 1 : last + 6]:
         if word.clause == own.clause and word.text.lower() != "without":
-            if is_negation(word.text) or word.stem in _OFF_WORDS:
+            if is_negation(word.text) or _is_off(answer, word):
                 return word
             if is_content(word.text) or word.text.lower() in _LINKS:
                 continue
         break
+    verb_clause = None
     for i in range(first - 1, max(-1, first - 25), -1):
         word, lowered = words[i], words[i].text.lower()
-        if word.sentence != own.sentence:
+        if word.sentence != own.sentence or verb_clause not in (None, word.clause):
             break
-        if is_negation(lowered) or lowered == "non" or (word.stem in _OFF_WORDS and word.clause == own.clause):
+        verb_clause = word.clause if lowered in _VERBS else verb_clause
+        if is_negation(lowered) or lowered == "non" or (_is_off(answer, word) and word.clause == own.clause):
             return word
+        if lowered in _TURNS - _SUBJECTS:
+            break
         follows_and = i > 0 and words[i - 1].text.lower() == "and"
-        if lowered in _TURNS or (lowered in _VERBS and follows_and) or (lowered == "and" and _has_verb(words, i, own)):
+        if (
+            lowered in _SUBJECTS
+            or (lowered in _VERBS and follows_and)
+            or (lowered == "and" and _has_verb(words, i, own))
+        ):
             return None
     # `Garage and valet parking are not available`: a list shares the predicate that follows it.
     before = [word.text.lower() for word in reversed(words[max(0, first - 25) : last]) if word.sentence == own.sentence]
     has_verb = any(word in _VERBS for word in takewhile(lambda word: word not in _TURNS, before))
     for i in range(last + 1, min(len(words) - 1, last + 10)) if not has_verb else ():
-        if words[i].text.lower() in _TURNS:
+        if words[i].text.lower() in _TURNS or (words[i].text.lower() in _VERBS and words[i - 1].text == "and"):
             break
         if words[i].sentence == own.sentence and words[i].text.lower() in _VERBS:
             return words[i + 1] if is_negation(words[i + 1].text) or words[i + 1].stem in _OFF_WORDS else None
     return None
+
+
+def _is_off(answer: Answer, word: Word) -> bool:
+    """`10% off` and `off the street` switch nothing off."""
+    is_other_sense = answer.text.endswith("% ", 0, word.start) or answer.text.startswith(" the ", word.end)
+    return word.stem in _OFF_WORDS and not (word.stem == "off" and is_other_sense)
 
 
 def _has_verb(words: list[Word], start: int, own: Word) -> bool:

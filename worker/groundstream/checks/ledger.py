@@ -3,21 +3,25 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from groundstream.checks.headers import is_cell
 from groundstream.checks.sheet import Field, Sheet, labels_of, sheet_of
 from groundstream.context.evidence import Piece, PieceKind
 from groundstream.context.normalize import json_path, normalize
 from groundstream.events import SpanEvidence
+from groundstream.text.tables import Row, find_tables
 from groundstream.values.types import Date, Identifier, Name, Number, Time, Value
 from groundstream.values.units import currencies_named, unit_named
 
 Positions = NDArray[np.intp]
 _ARGUMENT_CHARS = 4000
 _QUOTED_CHARS = 500
+_MAX_TABLE_LINES = 2000
 
 
 @lru_cache(maxsize=512)
@@ -94,7 +98,9 @@ class Ledger:
     def columns(self) -> Positions:
         """Equal for the same field of different records, and -1 for plain text."""
         return _numbered(
-            None if not (path := field.fact.path) else (len(path), field.key, isinstance(path[-1], int))
+            (len(path), field.key, isinstance(path[-1], int), path[-1] if is_cell(path) else None)
+            if (path := field.fact.path)
+            else None
             for field in self.fields
         )
 
@@ -120,6 +126,15 @@ class Ledger:
         ]
 
     @cached_property
+    def printed_tables(self) -> list[list[Row]]:
+        """The tables in the text of the last result, where that is what the answer follows."""
+        if not self.evidence or self.evidence[-1].kind != "result":
+            return []
+        texts = ((at, self.fields[at]) for at in range(self.starts[-2], self.starts[-1]))
+        lines = ((at, line) for at, own in texts if own.is_prose for line in str(own.fact.value).splitlines())
+        return list(find_tables(islice(lines, _MAX_TABLE_LINES)))
+
+    @cached_property
     def currency_fields(self) -> dict[int, frozenset[str]]:
         """Fields that name a currency and nothing else."""
         named = ((i, f) for i, f in enumerate(self.fields) if f.fact.path and 0 < len(f.stems) <= 2)
@@ -136,11 +151,17 @@ class Ledger:
         value = fact.value[:_QUOTED_CHARS] if isinstance(fact.value, str) else fact.value
         return self.cite_computed(position, None if fact.path is None else json_path(fact.path), value)
 
+    def cite_line(self, position: int, line: str) -> SpanEvidence:
+        return self.cite(position).model_copy(update={"value": line.strip()[:_QUOTED_CHARS]})
+
     def cite_series(self, first: int, total: float) -> SpanEvidence:
         """A total, under the path that selects its terms."""
         path = self.fields[first].fact.path or ()
-        if any(isinstance(step, int) for step in path):
+        if self.fields[first].is_prose:
+            selector = json_path(path) if path else None
+        elif any(isinstance(step, int) for step in path):
             selector = "$" + "".join("[*]" if isinstance(step, int) else json_path((step,))[1:] for step in path)
+            selector = f"{selector[:-3]}[{path[-1]}]" if is_cell(path) else selector
         else:
             selector = json_path(path[:-1]) + ".*"
         return self.cite_computed(first, selector, int(total) if total.is_integer() else total)

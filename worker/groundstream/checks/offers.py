@@ -66,6 +66,14 @@ _MAKES = stem_set("create generate build compose")
 _WORK_ON_RESULTS = stem_set("summarize summarise compare filter sort narrow")
 # An agent may do these by reading what it already has.
 _RE_READS = stem_set("check verify review see")
+_DOES_ANYTHING = frozenset(
+    "bash sh shell terminal command cmd exec python code interpreter repl script computer browser http sql".split()
+)
+_FINDS_ANYTHING = frozenset("query database db web internet google search browse url".split())
+_TOOL_FILLERS = frozenset("run execute tool use request call fetch functions local in".split())
+_LOOK_UP_KINDS = frozenset("no_such_topic half_known_topic unknown_check".split())
+# `Cancel a scheduled delivery` does not schedule one.
+_NOUN_PHRASE = re.compile(r"\b(?:an?|the|their|its|['’]s) \w+", re.IGNORECASE)
 _ONE_WORD = re.compile(r"(?<=\w)-(?=\w)")
 
 
@@ -75,8 +83,18 @@ def check_offers(answer: Answer, offers: list[Offer], tools: tuple[Tool, ...] | 
     abilities = [_ability(tool.name, tool.description, _parameter_names(tool)) for tool in tools] if offers else []
     for offer in offers:
         kind = _shortfall(answer, answer.words_in(*offer.action), abilities, offer.is_suggestion)
-        if kind:
+        is_purpose = answer.text.startswith("so ", offer.whole[0])
+        if kind and (_is_open_ended(tools, kind) or (is_purpose and kind == "unknown_check")):
+            yield Finding("loose_match", *offer.whole)
+        elif kind:
             yield Finding("unmet_suggestion" if offer.is_suggestion else kind, *offer.whole)
+
+
+def _is_open_ended(tools: tuple[Tool, ...], kind: str) -> bool:
+    """A shell can do, and a query or web search can find, far more than its description says."""
+    names = [set(split_identifier(tool.name)) - _TOOL_FILLERS for tool in tools]
+    wanted = _DOES_ANYTHING | _FINDS_ANYTHING if kind in _LOOK_UP_KINDS else _DOES_ANYTHING
+    return kind != "done_in_words" and any(name and name <= wanted for name in names)
 
 
 def _parameter_names(tool: Tool) -> str:
@@ -89,7 +107,8 @@ def _ability(name: str, description: str, parameters: str) -> _Ability:
     """The words that may name what a tool does, and all that say what it is about."""
     named = {stem(word) for word in split_identifier(name)}
     described = content_stems(description[:1000])
-    return frozenset(named | described), frozenset(named | described | content_stems(parameters))
+    actions = content_stems(_NOUN_PHRASE.sub(" ", description[:1000]))
+    return frozenset(named | actions), frozenset(named | described | content_stems(parameters))
 
 
 def _first_action(words: list[Word]) -> list[Word]:

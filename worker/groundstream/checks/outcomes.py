@@ -18,12 +18,14 @@ _ERROR_TEXT = re.compile(
     r"\W*(?:\w*(?:error|exception)\b|traceback|failed\b|fatal\b|(?:http )?[45]\d\d [A-Z])", re.IGNORECASE
 )
 _ERROR_KEYS = frozenset("error errors exception iserror errormessage errorcode err".split())
+_EXIT_KEYS = frozenset("exitcode returncode exitstatus rc".split())
 _STATUS_KEYS = frozenset("status result state outcome statuscode code".split())
 _BAD_STATUS = re.compile(r"error|fail(?:ed|ure)?|declined|denied|rejected|time[d_ ]*out|[45]\d\d", re.IGNORECASE)
 _GOOD_STATUS = re.compile(r"ok|succe(?:ss|ssful|eded)|completed?|confirmed|done", re.IGNORECASE)
 _DONE = (
     "completed|booked|sent|created|updated|cancell?ed|processed|confirmed|scheduled|saved|deleted|transferred|placed"
     "|submitted|made|added|removed|changed|issued|refunded|paid|uploaded|deployed|applied|moved|reserved|renewed|set"
+    "|installed|merged|pushed|committed|restarted|fixed|built|written|published|posted|assigned|renamed|copied"
 )
 _SUCCESS = re.compile(
     rf"\b(?:(?:(?:has|have|['’]ve)(?: now| just)?(?: been)?|was|were|is now|I) (?:successfully )?(?:{_DONE})"
@@ -51,6 +53,8 @@ class Outcome:
     state: Literal["failed", "empty", "succeeded", "answered"]
     # The field that shows it.
     position: int | None = None
+    # A command that fails may still have done part of its work.
+    is_partial: bool = False
 
 
 def latest_outcomes(ledger: Ledger) -> list[Outcome]:
@@ -73,7 +77,7 @@ def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
     states = {outcome.state for outcome in outcomes}
     admits = bool(_ADMISSION.search(text)) or any(is_negation(word.text) for word in answer.words)
     yield from () if admits else _false_alls(scopes)
-    if last.state == "failed" and (states == {"failed"} or not admits):
+    if last.state == "failed" and ((states == {"failed"} and not last.is_partial) or not admits):
         kind, pattern = "false_success", _SUCCESS
     elif states == {"empty"} and not admits:
         kind, pattern = "found_in_empty", _FOUND
@@ -93,7 +97,10 @@ def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
 def outcome_reports(answer: Answer, outcomes: list[Outcome]) -> Iterator[Range]:
     """Text that only says how the calls ended. An error or an empty list has no words for it to quote."""
     states = {outcome.state for outcome in outcomes}
-    if states & {"failed", "empty"}:
+    if outcomes and outcomes[-1].is_partial:
+        # A command's output has words to quote.
+        yield from (match.span() for match in _ADMISSION.finditer(answer.text))
+    elif states & {"failed", "empty"}:
         for clause in answer.clauses:
             is_denial = any(is_negation(word.text) for word in answer.words_in(*clause))
             if is_denial or _ADMISSION.search(answer.text, *clause) or _WAY_OUT.search(answer.text, *clause):
@@ -126,6 +133,16 @@ def _outcome(ledger: Ledger, owner: int) -> Outcome:
         return Outcome(
             "failed", max(errors or positions[:1], key=lambda at: len(ledger.fields[at].stems), default=None)
         )
+    for at, field in top:
+        if (
+            "".join(field.key) in _EXIT_KEYS
+            and len(field.fact.path or ()) <= 2
+            and field.fact.value not in (0, "0", None)
+        ):
+            # `grep` and its kin say that they found nothing by a silent 1.
+            is_silent = field.fact.value == 1 and any(own.key == ("stdout",) and not own.stems for _, own in fields)
+            is_silent = is_silent and not any(own.key == ("stderr",) and own.stems for _, own in fields)
+            return Outcome("empty", at) if is_silent else Outcome("failed", at, is_partial=True)
     empty = [at for at, field in fields if field.fact.value in ([], {}) and len(field.fact.path or ()) <= 2]
     has_items = any(isinstance(step, int) for _, field in fields for step in field.fact.path or ())
     if empty and not has_items and len(fields) <= 6:

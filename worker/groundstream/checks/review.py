@@ -4,19 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from groundstream.checks.comparisons import check_comparisons
 from groundstream.checks.findings import Finding
 from groundstream.checks.flags import check_flags
 from groundstream.checks.ledger import Ledger
 from groundstream.checks.names import check_names
 from groundstream.checks.offers import check_offers
 from groundstream.checks.outcomes import Outcome, check_outcomes, latest_outcomes, outcome_reports
+from groundstream.checks.printouts import check_printouts
+from groundstream.checks.schedules import check_schedules
 from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport, check_values
 from groundstream.checks.states import check_states, check_weekdays
+from groundstream.checks.statuses import check_statuses
+from groundstream.checks.tallies import check_tallies
 from groundstream.context.evidence import Exhibit
 from groundstream.events import SpanEvidence
 from groundstream.text.acts import Act, read_acts
 from groundstream.text.sentences import Range
+from groundstream.values.types import Time
 
 
 @dataclass(frozen=True)
@@ -58,13 +64,20 @@ def review(exhibit: Exhibit) -> Review:
     check_weekdays(scopes, values)
     findings = [
         *values.findings,
+        *check_schedules(scopes, values),
+        *check_statuses(scopes, values),
         *check_states(scopes, values),
+        *check_comparisons(scopes),
+        *check_tallies(scopes, values),
+        *check_printouts(scopes, values),
         *check_names(scopes, values),
         *check_flags(scopes, acts, question.strip(), values),
         *check_outcomes(scopes, acts, outcomes),
         *check_offers(answer, offers, exhibit.turn.tools),
     ]
     findings = [finding for finding in findings if _counts(finding, scopes, acts)]
+    # A key's words can match one place in two ways.
+    findings = list({(own.kind, own.start, own.end): own for own in findings}.values())
     for report in outcome_reports(answer, outcomes):
         for word in answer.word_range(*report):
             acts[word] = Act.ASIDE if acts[word] == Act.STATEMENT else acts[word]
@@ -77,6 +90,9 @@ def _counts(finding: Finding, scopes: Scopes, acts: list[Act]) -> bool:
     if not words:
         return False
     is_claim = acts[words.start] in (Act.STATEMENT, Act.FOREIGN)
+    # `How about 3 PM?` proposes a time, however close to a returned one.
+    if not is_claim and any(isinstance(value, Time) for value in scopes.values_in((finding.start, finding.start + 1))):
+        return finding.type == "missing_tool"
     return (
         is_claim
         or finding.type == "missing_tool"

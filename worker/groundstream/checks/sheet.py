@@ -10,8 +10,10 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
+from groundstream.checks.headers import borrowed_keys, is_cell
 from groundstream.context.evidence import Piece
 from groundstream.context.normalize import Fact, Normalized, Path
+from groundstream.text.tables import with_csv_parted
 from groundstream.text.words import WORD, is_content, split_identifier, stem, stems
 from groundstream.values import find_values
 from groundstream.values.dates import from_epoch
@@ -71,14 +73,15 @@ def labels_of(value: Value) -> list[str]:
 
 class Sheet:
     def __init__(self, content: Normalized) -> None:
-        self.fields = [_field(fact) for fact in content.facts]
+        borrowed = borrowed_keys(content.facts)
+        self.fields = [_field(fact, borrowed.get(i)) for i, fact in enumerate(content.facts)]
         # Facts come in document order, so whatever lies under one path is one run of them.
         self.runs: dict[Container, range] = {}
         for i, (document, path, _) in enumerate(content.facts):
             for depth in range(len(path) + 1 if path is not None else 0):
                 container = (document, (path or ())[:depth])
                 self.runs[container] = range(self.runs[container].start if container in self.runs else i, i + 1)
-        self.labels = self._labels()
+        self.labels = self._labels(borrowed)
         self.words = {word for field in self.fields for word in field.stems}
         self.words.update(
             stem(word)
@@ -93,12 +96,15 @@ class Sheet:
         self.pairs = {pair for field in self.fields for pair in pairwise(field.stems)}
         self.gapped_pairs = {pair for field in self.fields for pair in zip(field.stems, field.stems[2:], strict=False)}
 
-    def _labels(self) -> dict[str, list[range]]:
+    def _labels(self, borrowed: dict[int, str]) -> dict[str, list[range]]:
         labels: dict[str, list[range]] = defaultdict(list)
         for (_, path), run in self.runs.items():
             if path and isinstance(path[-1], str):
                 for label in _key_labels(path[-1]):
                     labels[label].append(run)
+        for i, key in borrowed.items():
+            for label in _key_labels(key):
+                labels[label].append(range(i, i + 1))
         named = {(f.fact.document, f.fact.path[:-1]) for f in self.fields if f.fact.path and f.stems}
         for i, field in enumerate(self.fields):
             if field.is_prose:
@@ -138,14 +144,13 @@ def _record(fact: Fact, named: set[Container]) -> Container:
     """What a string names: its own object, or the list item around that where the item has no name of its own."""
     path = fact.path or ()
     if isinstance(path[-1], int):
-        # A list inside a list is a row of a table.
-        return fact.document, path[:-1] if len(path) > 1 and isinstance(path[-2], int) else path
+        return fact.document, path[:-1] if is_cell(path) else path
     item = next((path[: i + 1] for i in reversed(range(len(path))) if isinstance(path[i], int)), None)
     return fact.document, item if item is not None and (fact.document, item) not in named else path[:-1]
 
 
-def _field(fact: Fact) -> Field:
-    key = key_words(next((step for step in reversed(fact.path or ()) if isinstance(step, str)), ""))
+def _field(fact: Fact, borrowed_key: str | None) -> Field:
+    key = key_words(borrowed_key or next((step for step in reversed(fact.path or ()) if isinstance(step, str)), ""))
     value: Any = fact.value
     if isinstance(value, str):
         return _text_field(fact, key, value)
@@ -159,7 +164,7 @@ def _field(fact: Fact) -> Field:
 
 
 def _text_field(fact: Fact, key: tuple[str, ...], text: str) -> Field:
-    values = find_values(text)
+    values = find_values(with_csv_parted(text) if fact.path is None or "\n" in text else text)
     words = tuple(stems(text))
     inside = " ".join(text[v.start : v.end] for v in values if not isinstance(v, Number) or len(v.amounts) > 1)
     fragments = tuple(float(run) for run in _DIGIT_RUN.findall(inside))

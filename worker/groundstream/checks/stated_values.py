@@ -1,5 +1,6 @@
 """Check every value that the answer states."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
@@ -26,6 +27,7 @@ _MAX_COUNT = 999
 _POINTED_AT = 1.0
 _COUNTED_NOUNS = frozenset(map(cue, "result item option match record entry".split()))
 _MONEY_KEYS = frozenset(map(cue, "price cost amount fee fare balance charge salary budget revenue".split()))
+_REST_OF_LABEL = re.compile(r"[ -]?[A-Za-z]+(?: [A-Za-z]+){1,3}\**:")
 _NUMBERING_WORDS = frozenset("option step part passage item choice number no top phase point method way day".split())
 
 
@@ -86,6 +88,8 @@ class _ValueChecker:
         before, after = text[max(0, value.start - 12) : value.start].lower(), text[value.end : value.end + 3]
         if before.endswith(("out of ", "/")) and value.size in (5, 10, 100):
             return True
+        if before.endswith("per ") and value.size in (100, 1000, 10_000, 100_000):
+            return True
         is_numbered = before.rstrip(" #.").rpartition(" ")[2].strip("*(").removesuffix("s") in _NUMBERING_WORDS
         is_heading = after.lstrip("*").startswith(":")
         is_cited = before.endswith("[") or after.startswith("]")
@@ -124,14 +128,26 @@ class _ValueChecker:
         score, position, held = max(slots, key=lambda slot: slot[:2], default=(0.0, 0, value))
         is_total = isinstance(value, Number) and bool(self._arithmetic.cues(value) & TOTAL_WORDS)
         is_open_slot = bool(slots) and position not in self._report.used
-        if slots and _is_near_miss(value, held) and (is_open_slot or not is_total) and not _is_small(value):
+        is_slip = bool(slots) and _is_near_miss(value, held) and not _is_small(value)
+        if is_slip and (is_open_slot or not (is_total or self._is_other_end(value, position))):
             return Finding("near_miss", *_wrong_part(value, held), self._ledger.cite(position))
         has_own_field = is_open_slot and "total" in self._ledger.fields[position].key
         if isinstance(value, Number) and is_total and not has_own_field and (finding := self._wrong_total(value)):
             return finding
         if is_open_slot and score >= _POINTED_AT and self._could_fill(value, position, held):
             return Finding("other_value", *_wrong_part(value, held), self._ledger.cite(position))
-        return Finding(_unknown_kind(value), *place)
+        return Finding("unknown_small_number" if self._is_in_label(value) else _unknown_kind(value), *place)
+
+    def _is_other_end(self, value: Value, position: int) -> bool:
+        """In `from May 20 to June 20`, one date is no slip for the other."""
+        others = self._scopes.values_in(self._scopes.clause((value.start, value.end)))
+        return isinstance(value, Date) and any(position in self._support_of(other).exact for other in others)
+
+    def _is_in_label(self, value: Value) -> bool:
+        """`24 Hour Volume:` and `52-week high:` name a field."""
+        return isinstance(value, Number) and bool(
+            value.unit and _REST_OF_LABEL.match(self._scopes.answer.text, value.end)
+        )
 
     def _could_fill(self, value: Value, position: int, held: Value) -> bool:
         clause = self._scopes.answer.words_in(*self._scopes.clause((value.start, value.end)))
@@ -178,6 +194,10 @@ def _is_small(value: Value) -> bool:
     return isinstance(value, Number) and value.size <= _SMALL and value.amounts[0].step == 1 and not value.currencies
 
 
+def _is_year(number: Number) -> bool:
+    return 1900 <= number.size <= 2100 and number.end - number.start == 4 and not (number.unit or number.currencies)
+
+
 def _unknown_kind(value: Value) -> str:
     if isinstance(value, Identifier):
         # `CO2` and `COVID-19` have the form of an id, but are words.
@@ -185,6 +205,8 @@ def _unknown_kind(value: Value) -> str:
         return "unknown_link" if value.is_link else "unknown_term" if is_term else "unknown_id"
     if _is_small(value):
         return "unknown_small_number"
+    if isinstance(value, Number) and _is_year(value):
+        return "unknown_year"
     return {Date: "unknown_date", Time: "unknown_time"}.get(type(value), "unknown_number")
 
 

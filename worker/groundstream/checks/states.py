@@ -7,12 +7,11 @@ from groundstream.checks.findings import Finding
 from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.sentences import Range
-from groundstream.text.states import STATE_PHRASES, STATE_SETS, WEEKDAYS
-from groundstream.text.words import is_negation, stem, stem_set
+from groundstream.text.states import IRREAL, STATE_PHRASES, STATE_SETS, WEEKDAYS
+from groundstream.text.words import is_negation, stem
 from groundstream.values.types import Date, Name
 
 _STATE_WORDS = 3
-_IRREAL = stem_set("if once when until unless will would can could may might be should to before or")
 _WEEKDAYS = [stem(day) for day in WEEKDAYS]
 _BESIDE_CHARS = 4
 
@@ -24,6 +23,8 @@ def check_states(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     for first, second in zip(answer.words, answer.words[1:], strict=False):
         if state := STATE_PHRASES.get((first.stem, second.stem)):
             said.append((state, (first.start, second.end)))
+    settled = {value.start for value, standing in report.standings if standing == "derived"}
+    said = [(word, place) for word, place in said if place[0] not in settled]
     heard = {word for sheet in ledger.sheets_of("result", "source", "user") for word in sheet.all_words}
     found: dict[Range, Finding] = {}
     for states in STATE_SETS:
@@ -34,10 +35,12 @@ def check_states(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
         report.standings += [(Name(*place, ""), "loose") for place in synonyms]
         if not (unheard := named - returned):
             continue
+        # Outside a list, `success` is about the call, and not about the thing that it acted on.
         unsaid = [
             at
             for at, field in enumerate(ledger.fields)
             if ledger.is_retrieved[at] and field.fact.path and len(field.stems) <= _STATE_WORDS
+            if field.stems != ("success",) or any(isinstance(step, int) for step in field.fact.path)
             if (own := {states[word] for word in field.stems if word in states}) and not own & named
         ]
         for word, place in said if unsaid else ():
@@ -75,4 +78,4 @@ def check_weekdays(scopes: Scopes, report: ValueReport) -> None:
 
 def _is_asserted(scopes: Scopes, place: Range) -> bool:
     before = scopes.answer.words_in(scopes.clause(place)[0], place[0])
-    return not any(is_negation(word.text) or word.stem in _IRREAL for word in before)
+    return not any(is_negation(word.text) or word.stem in IRREAL for word in before)

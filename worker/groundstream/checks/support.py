@@ -1,5 +1,6 @@
 """Find the fields that state a value, in whatever spelling, rounding or unit."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ from groundstream.values.units import CENT, PERCENT, USUAL_RAW_UNITS, conversion
 _HEDGED_SHARE = 0.05
 _BOUND_SHARE = 0.25
 _MIN_TAIL_DIGITS = 4
+_CLOCK = re.compile(r"\d\d?(?::\d\d){1,2}")
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,15 @@ class SupportFinder:
         is_plain = not (number.currencies or number.unit)
         is_tail = is_plain and len(digits) >= _MIN_TAIL_DIGITS and digits in self._compact_text
         is_fragment = not number.currencies and number.size in self._fragments
-        return Support(exact, is_tail or is_fragment)
+        return Support(exact, is_tail or is_fragment or self._is_clocked(number))
+
+    def _is_clocked(self, number: Number) -> bool:
+        """`7:21` and `00:07:21` can be lengths of time."""
+        if number.unit not in ("second", "minute"):
+            return False
+        timed = (self._ledger.fields[at].fact.value for at in self._ledger.holding(Time))
+        clocks = (text.split(":") for text in timed if isinstance(text, str) and _CLOCK.fullmatch(text))
+        return any(number.size == sum(int(part) * 60**i for i, part in enumerate(reversed(own))) for own in clocks)
 
     def _within(self, number: Number, low: float, high: float) -> Iterator[tuple[int, Number]]:
         for unit, (sizes, entries) in self._by_unit.items():
@@ -99,7 +109,11 @@ class SupportFinder:
                 in_zone = (
                     value.names_zone and self._has_zoned_time and any((m - value.minutes[0]) % 30 == 0 for m in held)
                 )
-                return in_zone or any(number.size == value.minutes[0] > 0 for _, number in self._ledger.numbers)
+                sizes = (
+                    number.size * (60 if "hour" in self._ledger.fields[at].key else 1)
+                    for at, number in self._ledger.numbers
+                )
+                return in_zone or any(size == value.minutes[0] > 0 for size in sizes)
             case Date():
                 return any(f"{day.year}{day.month:02}{day.day or 0:02}" in self._compact_text for day in value.days)
         return False

@@ -27,6 +27,8 @@ def describe(seen: Observation, connectives: Mapping[str, float]) -> dict[str, F
     for kind, span_type in FINDING_TYPES.items():
         if span_type != "missing_tool":
             own[kind] = seen.columns.get(kind, nothing).astype(np.float32)
+    # A denial that a check confirmed is no cause for doubt.
+    own["unconfirmed_negation"] = own["negation"] * (1 - own["derived"])
     own["connective"] = np.array([connectives.get(stem, 0.0) for stem in seen.stems], dtype=np.float32)
     own["strange"] = own["novel"] * (1 - own["connective"]) * (1 - 0.5 * np.maximum(own["akin"], own["in_call"]))
     own["disputed"] = np.max([own[k] for k, t in FINDING_TYPES.items() if t == "tool_output_contradiction"], 0)

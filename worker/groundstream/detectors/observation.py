@@ -14,6 +14,7 @@ from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
 from groundstream.text.opposites import OPPOSITE_STEMS
 from groundstream.text.words import NEGATIONS, content_stems, is_content, is_negation, stem_set
+from groundstream.values.types import Number
 
 Flags = NDArray[np.bool_]
 Indexes = NDArray[np.intp]
@@ -153,6 +154,10 @@ def _standings(answer: Answer, review: Review) -> dict[str, np.ndarray]:
     for value, standing in review.values.standings:
         words = answer.word_range(value.start, value.end)
         columns[standing][words.start : words.stop] = True
+        # A result seldom spells out the unit of a number that it holds.
+        if isinstance(value, Number) and value.unit_range and standing != "wrong":
+            unit = answer.word_range(max(value.end, value.unit_range[0]), value.unit_range[1])
+            columns["loose"][max(unit.start, words.stop) : unit.stop] = True
     return columns
 
 

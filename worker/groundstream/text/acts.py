@@ -42,6 +42,8 @@ _OFFER = _pattern(
     r"(?<!\w )(?:happy|glad) to(?! (?:report|say|confirm|inform|tell))",
 )
 _SUGGESTION = _pattern(r"(?:would|do) you (?:also )?(?:like|want) to")
+# `Which one would you like to change?` asks for a choice, and proposes nothing.
+_OPEN_QUESTION = re.compile(r"\W*(?:what|which|how|when|where)\b", re.IGNORECASE)
 # These open a part that runs to the end of the sentence.
 _ASIDE_TO_END = _pattern(
     r"let (?:me|us) know|feel free|(?:do not|don't) hesitate|(?:i |we )?hope (?:this|that|you|these|it|the)",
@@ -51,7 +53,7 @@ _ASIDE_TO_END = _pattern(
     r"(?:i|we) (?:currently |unfortunately )?(?:cannot|can't|can not|couldn't|could not|wasn't able|won't be able)",
     r"(?:i|we) (?:currently )?(?:do not|don't) (?:have|know)|unable to answer",
     r"(?:i|we)(?:'d| would)? (?:recommend|suggest) (?:contacting|reaching|speaking|checking|trying)",
-    r"you (?:can|could|may|might) (?:want to )?try",
+    r"you (?:can|could|may|might) (?:want to )?try|you (?:may|might) (?:also )?(?:want|wish) to (?:run|check|contact)",
 )
 # These cover their own clause only, since a claim often follows.
 _ASIDE_CLAUSE = _pattern(
@@ -125,6 +127,8 @@ def _parts(text: str, sentence: Sentence, offers: list[Offer]) -> list[tuple[Ran
     if offer := _OFFER.search(text, sentence.start, sentence.end) or _SUGGESTION.search(
         text, sentence.start, sentence.end
     ):
+        if offer.re is _SUGGESTION and _OPEN_QUESTION.match(text, from_clause_at(offer.start())[0]):
+            return parts
         offers.append(Offer(from_clause_at(offer.start()), (offer.end(), sentence.end), offer.re is _SUGGESTION))
         parts.append((offers[-1].whole, Act.OFFER))
     return parts

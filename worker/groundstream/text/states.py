@@ -1,20 +1,24 @@
 """Closed sets of states, of which a thing has one at a time. Words joined by `/` mean the same."""
 
-from groundstream.text.words import stem
+from groundstream.text.words import stem, stem_set
 
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 MONTHS = "january february march april may june july august september october november december".split()
 
-_SETS = (
+# What the `status` of an order, request or job can be.
+_STATUSES = (
     "pending/awaiting/unshipped shipped/dispatched/transit delivered cancelled/canceled returned",
     "pending/queued/waiting approved/accepted/granted rejected/declined/denied",
-    "pending/queued/waiting running/progress completed/finished/done/succeeded/passed failed/crashed "
-    "cancelled/canceled",
+    "pending/queued/waiting running/progress completed/finished/done/succeeded/passed/success/successful "
+    "failed/crashed/failure cancelled/canceled skipped",
     "delayed/late punctual cancelled/canceled landed boarding diverted",
     "open closed/resolved merged",
     "paid unpaid/overdue/outstanding refunded",
     "active/enabled inactive/disabled suspended expired",
     "online offline",
+    "running stopped/terminated/exited",
+)
+_QUALITIES = (
     "sunny/clear cloudy/overcast/clouds rain/rainy/raining/showers/drizzle snow/snowy/snowing fog/foggy/mist",
     "light/slight moderate heavy/severe",
     "low medium/moderate high critical",
@@ -29,7 +33,16 @@ _SETS = (
 
 # For each set, each of its words' stems with the first spelling of that state.
 STATE_SETS: list[dict[str, str]] = [
-    {stem(word): state.split("/")[0] for state in states.split() for word in state.split("/")} for states in _SETS
+    {stem(word): state.split("/")[0] for state in states.split() for word in state.split("/")}
+    for states in (*_STATUSES, *_QUALITIES)
 ]
+STATUS_SETS = STATE_SETS[: len(_STATUSES)]
+# An order that is delivered was shipped too, and a job that failed has finished.
+PASSED_THROUGH = stem_set(
+    "pending awaiting queued waiting shipped dispatched transit delivered running progress completed finished done "
+    "open accepted boarding delayed late closed resolved paid returned active"
+)
+# After these, a state is only wished for or supposed.
+IRREAL = stem_set("if once when until unless will would can could may might be should to before or")
 # States that take two words.
 STATE_PHRASES = {("on", "time"): stem("punctual"), ("on", "schedul"): stem("punctual")}

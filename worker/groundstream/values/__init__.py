@@ -2,7 +2,7 @@
 
 import re
 
-from groundstream.values.dates import find_dates, find_times
+from groundstream.values.dates import find_dates, find_named_times, find_times
 from groundstream.values.identifiers import find_identifiers, find_links
 from groundstream.values.numbers import find_numbers
 from groundstream.values.types import Value
@@ -21,7 +21,7 @@ def find_values(text: str) -> list[Value]:
         values = list(reader(text))
         text = _blanked(text, values)
         found += values
-    found += find_numbers(text)
+    found += [*find_named_times(text), *find_numbers(text)]
     return sorted(found, key=lambda value: value.start)
 
 

@@ -30,6 +30,8 @@ _TIME = re.compile(
     r"|[時时](?!間)(?:(?P<cjk_minute>\d\d?)分)?|(?= ?[AaPp]\.?[Mm]\b)|(?=(?: ?[-–] ?| to )\d\d? ?[AaPp]\.?[Mm]\b))"
     rf"(?:{_MERIDIEM})?(?=(?P<zone> \(?(?:[A-Z]{{1,3}}T|UTC|local|Eastern|Pacific|Central))?)"
 )
+# `Around noon` and `before midnight` name no exact time.
+_NAMED_TIME = re.compile(r"(?:\b(?:at|to|until|till|from) |[-–] ?)(noon|midnight)\b")
 _EPOCH_SECONDS = (3e8, 4.2e9)
 
 
@@ -78,6 +80,11 @@ def find_times(text: str) -> Iterator[Time]:
         else:
             hours = [hour % 24, (hour + 12) % 24] if hour <= 12 and match["hour"][0] != "0" else [hour % 24]
         yield Time(*match.span(), tuple(hour * 60 + minute for hour in hours), bool(match["zone"]))
+
+
+def find_named_times(text: str) -> Iterator[Time]:
+    for match in _NAMED_TIME.finditer(text) if "noon" in text or "midnight" in text else ():
+        yield Time(*match.span(1), (720,) if match[1] == "noon" else (0, 1439))
 
 
 def from_epoch(number: float) -> tuple[Date, Time] | None:

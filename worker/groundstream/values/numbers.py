@@ -50,6 +50,7 @@ _HEDGES: dict[Hedge, re.Pattern[str]] = {
 }
 _MEASURE = re.compile(r"(?:[\d.]+-)?[\d.]+-?([A-Za-z]+)(?:-[a-z]+)*")
 _COMPOUND_JOINT = re.compile(r",? ?(?:and )?")
+_CLIPPED_DURATION = re.compile(r"(?:(?P<seconds>m)|h) (?P<second>\d\d?)(?(seconds)s|m)\b")
 _MAX_DIGITS = 40
 
 
@@ -112,7 +113,8 @@ def _suffix(text: str, position: int) -> tuple[str | None, frozenset[str], Range
         if currencies := currencies_named(spelling):
             return None, currencies, place
         # `5G` is not five grams, and `1990s` no length of time.
-        if spelling not in ("G", "s", "c", "f") and (unit := unit_named(spelling)):
+        is_plural = spelling == "s" and text[start - 1] == "0"
+        if spelling not in ("G", "c", "f") and not is_plural and (unit := unit_named(spelling)):
             return unit, frozenset(), place
     return None, frozenset(), None
 
@@ -155,6 +157,10 @@ def _spelled(words: str) -> tuple[Amount, ...]:
 
 def _compound(text: str, first: Number, second: Number) -> Number | None:
     """`2 hours and 30 minutes` is one quantity."""
+    # In `12m 34s` and `1h 5m`, the letters are units of time only together.
+    if (clipped := _CLIPPED_DURATION.match(text, first.end)) and clipped.start("second") == second.start:
+        unit, total = "second" if clipped["seconds"] else "minute", Amount(first.size * 60 + second.size, 1.0)
+        return replace(first, end=second.end, amounts=(total,), unit=unit, unit_range=(second.end, clipped.end()))
     if not (first.unit and second.unit and first.unit_range):
         return None
     if first.unit not in ("day", "hour", "minute", "foot", "pound"):

@@ -1,0 +1,73 @@
+"""Check comparisons that state no number: `Oslo has the highest rent`, `Oslo has more stores than Graz`."""
+
+import re
+from collections.abc import Iterator
+
+from groundstream.checks.findings import Finding
+from groundstream.checks.ledger import Ledger
+from groundstream.checks.scope import Scopes
+from groundstream.checks.sheet import cue, labels_of
+from groundstream.text.words import WORD
+from groundstream.values.types import Identifier, Name, Number, Value
+
+_UP = "highest|largest|biggest|greatest|most|higher|larger|bigger|greater|more"
+_DOWN = "lowest|smallest|fewest|least|lower|smaller|fewer|less"
+# A superlative must end its clause or lead to its figure. Any other words may narrow the field.
+_CLAIM = re.compile(
+    rf"(?<=[ *])(?:has|had|have) (?:an? |(?P<top>the ))?(?P<word>(?P<up>{_UP})|{_DOWN}) (?:number of )?"
+    r"(?P<measure>[a-z]+(?: [a-z]+)??)(?(top)(?=[.!]|$| \(?\W?\d|,? (?:at|with) \W{0,3}\d)| than \**)",
+    re.MULTILINE,
+)
+
+
+def check_comparisons(scopes: Scopes) -> Iterator[Finding]:
+    ledger = scopes.ledger
+    for claim in _CLAIM.finditer(scopes.answer.text):
+        start, end = scopes.sentence(claim.span())
+        subjects = scopes.values_in((start, claim.start()))
+        lead = scopes.answer.words_in(start, subjects[0].start) if len(subjects) == 1 else None
+        if lead is None or len(lead) > 1 or scopes.answer.words_in(subjects[0].end, claim.start()):
+            continue
+        if not (own := _measure(ledger, subjects[0], claim["measure"])):
+            continue
+        position, size = own
+        if claim["top"]:
+            rivals = _column(ledger, position)
+        else:
+            others = (value for value in scopes.values_in((claim.end(), end))[:1] if value.start == claim.end())
+            rivals = [found for other in others if (found := _measure(ledger, other, claim["measure"]))]
+        way = 1 if claim["up"] else -1
+        at, best = max(rivals, key=lambda rival: way * rival[1], default=own)
+        if way * best > way * size and ledger.columns[at] == ledger.columns[position]:
+            yield Finding("wrong_extreme", *claim.span("word"), ledger.cite(at))
+
+
+def _measure(ledger: Ledger, name: Value, measure: str) -> tuple[int, float] | None:
+    """The named record's one number under a key with these words. A higher rank is a lower number."""
+    cues = set(map(cue, WORD.findall(measure)))
+    if not isinstance(name, Name | Identifier) or cues & {cue("rank"), cue("position"), cue("priority")}:
+        return None
+    found = [
+        (int(at), _signed(number))
+        for at in ledger.reach(labels_of(name)[0])
+        if cues <= set(map(cue, ledger.fields[at].key)) and ledger.is_single[at]
+        for number in ledger.fields[at].values
+        if isinstance(number, Number)
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def _column(ledger: Ledger, position: int) -> list[tuple[int, float]]:
+    """The same field of the other items of its list."""
+    path = ledger.fields[position].fact.path or ()
+    item = next((i for i in reversed(range(len(path) - 1)) if isinstance(path[i], int)), None)
+    return [
+        (at, _signed(number))
+        for at, number in (ledger.numbers if item is not None else ())
+        if ledger.columns[at] == ledger.columns[position] and ledger.owners[at] == ledger.owners[position]
+        if (ledger.fields[at].fact.path or ())[:item] == path[:item]
+    ]
+
+
+def _signed(number: Number) -> float:
+    return number.size * (number.sign or 1)

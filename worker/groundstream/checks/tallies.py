@@ -1,0 +1,34 @@
+"""Check counts against a tally in text, such as a test runner's `1 failed, 47 passed`."""
+
+import re
+from collections.abc import Iterator
+
+from groundstream.checks.findings import Finding
+from groundstream.checks.scope import Scopes
+from groundstream.checks.stated_values import ValueReport
+from groundstream.text.words import stem
+from groundstream.values.types import Number
+
+_ENTRY = r"(?<![\w.,])(\d{1,9}) (?:[a-z]+ )?([a-z]{3,})(?:\([+-]\))?"
+_TALLY = re.compile(rf"(?:{_ENTRY}[,;] ){{1,8}}{_ENTRY}(?=$|[\n.)]| in \d| =)")
+
+
+def check_tallies(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
+    """A count is wrong where the last result has it only under another word of the same tally."""
+    ledger, answer = scopes.ledger, scopes.answer
+    if not ledger.evidence or ledger.evidence[-1].kind != "result":
+        return
+    tallies = [
+        (at, {stem(word): int(count) for count, word in re.findall(_ENTRY, tally.group())})
+        for at in range(ledger.starts[-2], ledger.starts[-1])
+        if len(ledger.fields[at].values) > 1 and ledger.fields[at].stems
+        for tally in _TALLY.finditer(ledger.fields[at].fact.value)
+    ]
+    for number, standing in report.standings if tallies else ():
+        place = (number.start, number.end)
+        if not isinstance(number, Number) or standing != "stated" or answer.text.endswith("of ", 0, number.start):
+            continue
+        following = [word.stem for word in answer.words_in(number.end, scopes.clause(place)[1])[:2]]
+        counted = [(at, counts, counts[word]) for at, counts in tallies for word in following if word in counts]
+        if counted and all(count != number.size and number.size in counts.values() for _, counts, count in counted):
+            yield Finding("wrong_field", *place, ledger.cite(counted[-1][0]))
