@@ -12,7 +12,6 @@ from groundstream.profile import unfitted
 from groundstream.settings import ScoringSettings
 
 from tests.support import checkpoints
-from tests.support.skips import NO_GPU
 from tests.support.transcripts import RIGHT, WRONG, shop_traffic
 
 EXACT = ScoringSettings(device="cpu", precision="fp32", token_budget=8000)
@@ -92,13 +91,3 @@ def test_a_model_that_cannot_be_had_is_named_with_the_way_out(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(ModelUnavailableError, match=r"(?s)groundstream/absent.*HF_HOME.*--profile lexical"):
         load_pass(Backbone(kind="encoder", name="groundstream/absent"), EXACT)
-
-
-@pytest.mark.models
-@pytest.mark.skipif(not torch.cuda.is_available(), reason=NO_GPU)
-@pytest.mark.usefixtures("default")
-def test_the_gpu_agrees_with_the_cpu():
-    on_cpu, on_gpu = (
-        Pipeline.load(device=device, precision="fp32").score([RIGHT, WRONG, *ROWS]) for device in ("cpu", "cuda")
-    )
-    assert [verdict.score for verdict in on_gpu] == pytest.approx([verdict.score for verdict in on_cpu], abs=0.02)

@@ -21,7 +21,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fit")
     (folder / "clean.jsonl").write_bytes(json_lines(shop_traffic(60)))
     backbones = {
-        "spans": Backbone(kind="encoder", name=checkpoints.modernbert(folder / "encoder")),
+        "spans": Backbone(kind="tuned", name=checkpoints.modernbert(folder / "encoder"), evidence_bytes=160),
         "attention": Backbone(kind="causal", name=checkpoints.causal(folder / "decoder", "qwen2")),
     }
     unfitted("base", backbones).save(folder / "base")
@@ -32,6 +32,7 @@ def folder(tmp_path_factory):
 
 def fit(folder, out, *flags):
     own = ["--profile", folder / "base", "--feature-cache", folder / "cache", "--out", folder / out]
+    own += ["--tuning-claims", "160"]
     return run("fit", folder / "clean.jsonl", *own, *flags)
 
 
@@ -40,18 +41,32 @@ def test_a_fit_on_unlabelled_traffic_catches_errors_in_new_traffic(folder):
     wrong = [row | {"answer": row["answer"].replace("costs $", "costs $9", 1)} for row in clean]
     verdicts = Pipeline.load(folder / "shop").score(clean + wrong)
     assert [verdict.status for verdict in verdicts] == ["grounded"] * 20 + ["hallucinated"] * 20
-    assert {verdicts[0].signals[name].state for name in ("lexical", "spans", "attention")} == {"scored"}
+    (whole,) = Pipeline.load(folder / "shop", cascade=False).score(clean[:1])
+    assert {whole.signals[name].state for name in ("lexical", "spans", "attention")} == {"scored"}
     assert verdicts[0].profile.name == "shop"
 
 
 def test_a_second_fit_reuses_the_features_and_gives_the_same_profile(folder):
     def stored():
-        return {file: file.stat().st_mtime_ns for file in (folder / "cache").rglob("*.joblib")}
+        return {file: file.stat().st_mtime_ns for file in (folder / "cache").rglob("*.*")}
 
     before = stored()
     assert fit(folder, "again/shop").returncode == 0
     assert before and stored() == before
     assert load_profile(folder / "again/shop").version == load_profile(folder / "shop").version
+
+
+def test_an_encoder_that_is_not_tuned_gets_an_adapter_and_no_cascade(folder, tmp_path):
+    unfitted("frozen", {"spans": Backbone(kind="encoder", name=str(folder / "encoder"))}).save(tmp_path / "frozen")
+    rows = json_lines(shop_traffic(20))
+    done = run("fit", "-", "--profile", tmp_path / "frozen", "--no-feature-cache", "--out", tmp_path / "p", stdin=rows)
+    assert done.returncode == 0, done.stderr
+    pipeline = Pipeline.load(tmp_path / "p")
+    assert (list(pipeline.profile.adapters), pipeline.profile.manifest.format, pipeline.cascades) == (
+        ["spans"],
+        1,
+        False,
+    )
 
 
 @pytest.mark.parametrize("branch", ["lexical", "spans", "attention"])
@@ -76,7 +91,7 @@ def test_too_few_groups_is_a_clear_error(tmp_path):
         ("heads.safetensors", lambda content: content[:-9], "damaged"),
         ("profile.json", lambda content: content[:99], "damaged"),
         ("profile.json", lambda content: json.dumps(json.loads(content) | {"threshold": 7}).encode(), "threshold"),
-        ("profile.json", lambda content: json.dumps(json.loads(content) | {"format": 2}).encode(), "upgrade"),
+        ("profile.json", lambda content: json.dumps(json.loads(content) | {"format": 3}).encode(), "upgrade"),
     ],
 )
 def test_a_profile_that_cannot_be_opened_says_why(folder, tmp_path, name, change, message):

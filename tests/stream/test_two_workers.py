@@ -21,7 +21,10 @@ def toolace():
 def test_two_default_workers_share_the_work_and_the_cache(cluster, redis_url, make_rows):
     rows = [row | {"tenant": cluster.group} for row in make_rows()]
     cluster.create_topics(partitions=2)
-    workers = [cluster.start_worker("--redis-url", redis_url, profile="default", OMP_NUM_THREADS="1") for _ in range(2)]
+    workers = [
+        cluster.start_worker("--redis-url", redis_url, "--no-cascade", profile="default", OMP_NUM_THREADS="1")
+        for _ in range(2)
+    ]
     wait_until(lambda: [worker.partitions for worker in workers] == [1, 1], "a partition each", 300)
     cluster.send(rows)
     cluster.events(cluster.output, len(rows), 120 + 15 * len(rows))

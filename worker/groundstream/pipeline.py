@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from groundstream.calls.review import review_calls
+from groundstream.cascade import fuse_in_cascade, is_settled
 from groundstream.checks.review import review
 from groundstream.context.cache import ContextCache
 from groundstream.context.evidence import Exhibit, gather, is_placeholder
 from groundstream.detectors import load_detector
 from groundstream.detectors.base import Detector, Floats, Reading
+from groundstream.detectors.claims import Observed, has_suspect_claim, plain_reading
 from groundstream.detectors.observation import observe
 from groundstream.errors import DetectorError, RecordError
 from groundstream.events import Signal, Verdict
@@ -35,6 +37,8 @@ log = logging.getLogger(__name__)
 # Features of this many turns, or of this much answer text, are in memory at once.
 _CHUNK_TURNS = 256
 _CHUNK_CHARS = 100_000
+_NOTHING_SUSPECT = "cascade: the evidence holds every word that is stated, and no check disputes one"
+_SETTLED = "cascade: the cheaper signals settle the verdict"
 _CANARY = {
     "query": "Is the shop open?",
     "context": {"open": True, "closes": "18:00"},
@@ -65,8 +69,20 @@ class Pipeline:
         loaded = profile if isinstance(profile, Profile) else load_profile(profile)
         if loaded.manifest.backbones:
             log.info("loading %s", " and ".join(backbone.name for backbone in loaded.manifest.backbones.values()))
-        detectors = {name: load_detector(backbone, settings) for name, backbone in loaded.manifest.backbones.items()}
-        return cls(loaded, detectors, settings)
+        backbones = loaded.manifest.backbones.items()
+        return cls(
+            loaded, {name: load_detector(own, settings, loaded.tuning(name)) for name, own in backbones}, settings
+        )
+
+    @property
+    def cascades(self) -> bool:
+        """Whether some turns skip a model pass. A plain mean needs every branch."""
+        return self.settings.cascade and self.settings.fusion == "calibrated" and _has_cascade(self.profile)
+
+    def without_cascade(self) -> "Pipeline":
+        """The same models, run on every turn. It has no Redis and no judge."""
+        settings = replace(self.settings, cascade=False, redis_url=None, judge=JudgeSettings())
+        return Pipeline(self.profile, self._detectors, settings)
 
     def score(self, transcripts: Iterable[Mapping[str, Any]]) -> list[Verdict]:
         """One verdict for each checked turn, in input order. An unreadable transcript raises `RecordError`."""
@@ -85,10 +101,7 @@ class Pipeline:
 
     def warm_up(self) -> None:
         """Score a small transcript. Raises `DetectorError` if even that fails, so the fault is no record's."""
-        pipeline = Pipeline(
-            self.profile, self._detectors, replace(self.settings, redis_url=None, judge=JudgeSettings())
-        )
-        (verdict,) = pipeline.score_turns(read_value(_CANARY, "warm-up")[0].turns())
+        (verdict,) = self.without_cascade().score_turns(read_value(_CANARY, "warm-up")[0].turns())
         if verdict.failure:
             raise DetectorError(f"a detector fails on every transcript ({verdict.failure})")
 
@@ -101,7 +114,7 @@ class Pipeline:
             for exhibits in _chunks(gathered):
                 with self.stopwatch(LEXICAL):
                     assessments = [self._check(exhibit) for exhibit in exhibits]
-                for branch in self._detectors:
+                for branch in sorted(self._detectors, key=lambda name: name in self.profile.manifest.bands):
                     with self.stopwatch(branch):
                         self._run(branch, assessments)
                 if self._judge:
@@ -148,9 +161,15 @@ class Pipeline:
                 assessment.signals[branch] = Signal(state="skipped", reason=reason)
             elif gap_in_evidence(assessment.exhibit):
                 assessment.signals[branch] = Signal(state="skipped", reason="no tool result or source to read")
+            elif self.cascades and branch in self.profile.tunings and not has_suspect_claim(assessment.seen):
+                plain = plain_reading(assessment.seen)
+                assessment.opinions[branch] = model_opinion(self.profile, branch, assessment.seen, plain)
+                assessment.signals[branch] = Signal(state="skipped", reason=_NOTHING_SUSPECT)
+            elif self.cascades and is_settled(self.profile, branch, assessment.seen, assessment.opinions):
+                assessment.signals[branch] = Signal(state="skipped", reason=_SETTLED)
             else:
                 due.append((assessment, assessment.seen))
-        readings = self._read(branch, [assessment.exhibit for assessment, _ in due])
+        readings = self._read(branch, [Observed.of(own.exhibit, seen, self.cascades) for own, seen in due])
         for (assessment, seen), reading in zip(due, readings, strict=True):
             if isinstance(reading, Signal):
                 assessment.signals[branch] = reading
@@ -191,7 +210,10 @@ class Pipeline:
             score = float(words.max())
         else:
             opinions = {name: own for name, own in assessment.opinions.items() if not branches or name in branches}
-            scores = fuse(self.profile, seen, opinions, self.settings.fusion == "calibrated")
+            if self.cascades:
+                scores = fuse_in_cascade(self.profile, seen, opinions)
+            else:
+                scores = fuse(self.profile, seen, opinions, self.settings.fusion == "calibrated")
             words, score = scores.words, scores.turn
         score, spans = round(score, 4), []
         if score > self.profile.manifest.threshold and words.any():
@@ -206,7 +228,13 @@ def _with_settings(profile: Profile, settings: ScoringSettings) -> Profile:
     """Settings that change verdicts change the profile's version, and with it the verdicts' ids."""
     if settings.fusion == "mean":
         profile = profile.changed(threshold=0.5, provenance={**profile.manifest.provenance, "fusion": "mean"})
+    elif not settings.cascade and _has_cascade(profile):
+        profile = profile.changed(provenance={**profile.manifest.provenance, "cascade": False})
     return profile if settings.threshold is None else profile.changed(threshold=settings.threshold)
+
+
+def _has_cascade(profile: Profile) -> bool:
+    return bool(profile.tunings or profile.manifest.bands)
 
 
 def _chunks(exhibits: list[Exhibit]) -> Iterator[list[Exhibit]]:

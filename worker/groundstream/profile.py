@@ -1,7 +1,8 @@
 """A profile: backbones, fitted heads, a threshold, and how they were made. On disk it is a folder of two files."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+import operator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,7 @@ import orjson
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from groundstream.detectors.base import Backbone
+from groundstream.detectors.base import Backbone, Floats, Tuning
 from groundstream.errors import SettingsError
 from groundstream.formats.envelope import first_problem
 from groundstream.fusion.heads import Adapter, Linear, Trees
@@ -20,15 +21,16 @@ from groundstream.fusion.scores import LEXICAL
 
 _SHIPPED = Path(__file__).parent / "profiles"
 _MANIFEST, _HEADS = "profile.json", "heads.safetensors"
-_FORMAT = 1
+_FORMAT = 2
 
 BACKBONES: dict[str, dict[str, Backbone]] = {
     "default": {
         "spans": Backbone(
-            kind="encoder",
+            kind="tuned",
             name="answerdotai/ModernBERT-base",
             revision="8949b909ec900327062f0ebf497f51aef5e6f0c8",
-            layers=10,
+            layers=4,
+            evidence_bytes=160,
         ),
         # The heads that copy from the evidence are strongest in layers 18 and 19.
         "attention": Backbone(
@@ -36,6 +38,7 @@ BACKBONES: dict[str, dict[str, Backbone]] = {
             name="HuggingFaceTB/SmolLM2-135M-Instruct",
             revision="12fd25f77366fa6b3b4b768ec3050bf629380bac",
             layers=19,
+            evidence_bytes=1200,
         ),
     },
     "lexical": {},
@@ -51,7 +54,7 @@ BACKBONES: dict[str, dict[str, Backbone]] = {
 class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     name: str
     backbones: dict[str, Backbone]
     threshold: float = Field(ge=0, le=1, description="A turn whose score is above this is flagged.")
@@ -62,6 +65,14 @@ class Manifest(BaseModel):
     blocks: dict[str, list[str]] = Field(description="The feature blocks that each model branch's head reads.")
     lexical_features: list[str]
     connectives: dict[str, float]
+    # Format 2 adds these. They are left out where empty, so a profile of format 1 keeps its version.
+    hints: list[str] = Field(default=[], exclude_if=operator.not_, description="What a tuned model is told of a word.")
+    bands: dict[str, tuple[float, float]] = Field(
+        default={},
+        exclude_if=operator.not_,
+        max_length=1,
+        description="The costliest branch runs where the others' score lies between these.",
+    )
 
 
 @dataclass(frozen=True)
@@ -72,6 +83,8 @@ class Profile:
     # `<branch>.word`, `<branch>.turn`, and the same two for each blend.
     linear: dict[str, Linear]
     adapters: dict[str, Adapter] = field(default_factory=dict)
+    # The changes to the weights of each tuned backbone.
+    tunings: dict[str, Mapping[str, Floats]] = field(default_factory=dict)
 
     @cached_property
     def version(self) -> str:
@@ -89,6 +102,10 @@ class Profile:
             *(name for name, model in backbones if name in self.manifest.blocks or model.kind == "classifier"),
         ]
 
+    def tuning(self, branch: str) -> Tuning | None:
+        weights = self.tunings.get(branch)
+        return Tuning(self.manifest.hints, self.manifest.connectives, weights) if weights else None
+
     def changed(self, **fields: Any) -> "Profile":
         return replace(self, manifest=self.manifest.model_copy(update=fields))
 
@@ -104,10 +121,11 @@ class Profile:
             "trees": dict(enumerate(self.trees)),
             "linear": self.linear,
             "adapter": self.adapters,
+            "tuning": self.tunings,
         }
         for kind, heads in kinds.items():
             for name, head in heads.items():
-                for part, array in asdict(head).items():
+                for part, array in (head if kind == "tuning" else asdict(head)).items():
                     yield f"{kind}/{name}/{part}", np.ascontiguousarray(array)
 
 
@@ -145,7 +163,7 @@ def _read(folder: Path) -> Profile:
     manifest, data = Manifest.model_validate(stored), (folder / _HEADS).read_bytes()
     if hashlib.sha256(data).hexdigest() != stored.get("heads_sha256"):
         raise ValueError(f"{_HEADS} is not the file that {_MANIFEST} was written with")
-    heads: dict[str, dict[str, dict[str, Any]]] = {"trees": {}, "linear": {}, "adapter": {}}
+    heads: dict[str, dict[str, dict[str, Any]]] = {"trees": {}, "linear": {}, "adapter": {}, "tuning": {}}
     for key, array in safetensors.numpy.load(data).items():
         kind, name, part = key.split("/")
         heads[kind].setdefault(name, {})[part] = array
@@ -154,4 +172,5 @@ def _read(folder: Path) -> Profile:
         tuple(Trees(**parts) for _, parts in sorted(heads["trees"].items())),
         {name: Linear(**parts) for name, parts in heads["linear"].items()},
         {name: Adapter(**parts) for name, parts in heads["adapter"].items()},
+        dict(heads["tuning"]),
     )

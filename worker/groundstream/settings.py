@@ -7,13 +7,14 @@ from typing import Literal, get_args
 
 from groundstream.errors import SettingsError
 
-Precision = Literal["auto", "fp32", "bf16"]
+Precision = Literal["auto", "fp32", "bf16", "int8"]
 FusionMode = Literal["calibrated", "mean"]
 
 JudgeMode = Literal["uncertain", "flagged", "sample", "all"]
 
 SEED = 1241
 HELD_OUT_SHARE = 0.2
+TUNING_CLAIMS = 24_000
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class ScoringSettings:
     feature_cache: Path | None = None
     risk_weights: Mapping[str, float] = field(default_factory=dict)
     judge: JudgeSettings = JudgeSettings()
+    # Skip a model pass where cheaper signals settle the verdict.
+    cascade: bool = True
 
     def __post_init__(self) -> None:
         for name, choices in (("precision", get_args(Precision)), ("fusion", get_args(FusionMode))):

@@ -7,6 +7,7 @@ import click
 from groundstream.cli.options import (
     FOLDER,
     INPUT_FILE,
+    POSITIVE,
     default_feature_cache,
     feature_cache_option,
     pairs,
@@ -14,7 +15,7 @@ from groundstream.cli.options import (
 )
 from groundstream.cli.terminal import track
 from groundstream.errors import SettingsError
-from groundstream.settings import HELD_OUT_SHARE, SEED, ScoringSettings
+from groundstream.settings import HELD_OUT_SHARE, SEED, TUNING_CLAIMS, ScoringSettings
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,9 @@ Pairs = tuple[tuple[str, str], ...]
     metavar="FILE=SHARE",
     help="Run the models on only this share of a file's groups, or of the `rewrites`. The lexical head reads all.",
 )
+@click.option(
+    "--tuning-claims", type=POSITIVE, default=TUNING_CLAIMS, help="The most claims that the encoder is tuned on."
+)
 @click.option("--leave-out", multiple=True, metavar="REWRITE", help="Make no rewrites of this kind.")
 @click.option("--no-feature-cache", is_flag=True, help="Do not keep model features, which go to your cache folder.")
 @click.option("--export-joblib", is_flag=True, help="Also write each branch's scikit-learn pipeline as a .joblib file.")
@@ -62,6 +66,7 @@ def fit(
     max_flag_rates: Pairs,
     weights: Pairs,
     model_shares: Pairs,
+    tuning_claims: int,
     leave_out: tuple[str, ...],
     no_feature_cache: bool,
     export_joblib: bool,
@@ -92,6 +97,7 @@ def fit(
         _by_file("--model-share", model_shares, {*origins, REWRITTEN}),
         _by_file("--weight", weights, origins),
         _by_file("--max-flag-rate", max_flag_rates, origins),
+        tuning_claims,
     )
     out.mkdir(parents=True, exist_ok=True)
     cache = None if no_feature_cache else scoring.feature_cache or default_feature_cache()

@@ -2,18 +2,27 @@
 
 from importlib import import_module
 
-from groundstream.detectors.base import Backbone, Detector, ModelPass
+from groundstream.detectors.base import Backbone, Detector, ModelPass, Tuning
 from groundstream.detectors.windowed import WindowedDetector
+from groundstream.errors import SettingsError
 from groundstream.settings import ScoringSettings
 
 _PASSES = {
+    "tuned": ("encoder", "EncoderPass"),
     "encoder": ("encoder", "EncoderPass"),
     "classifier": ("encoder", "ClassifierPass"),
     "causal": ("causal", "CausalPass"),
 }
 
 
-def load_detector(backbone: Backbone, settings: ScoringSettings) -> Detector:
+def load_detector(backbone: Backbone, settings: ScoringSettings, tuning: Tuning | None = None) -> Detector:
+    if backbone.kind == "tuned":
+        from groundstream.detectors.runtime import Runtime
+        from groundstream.detectors.tuned import TunedDetector
+
+        if tuning is None:
+            raise SettingsError(f"this profile has not tuned {backbone.name}; run `groundstream fit` with it first")
+        return TunedDetector(backbone, Runtime.choose(settings), tuning)
     model = load_pass(backbone, settings)
     if settings.feature_cache:
         from groundstream.detectors.stored import StoredPass

@@ -1,18 +1,19 @@
 """What every detector is: something that describes each word of an answer by a row of numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from groundstream.context.evidence import Exhibit
 from groundstream.context.windows import Window
 
 Floats = NDArray[np.floating[Any]]
 Pooling = Literal["mean", "max", "min"]
+_SMALLEST_WINDOW = 600
 
 
 class Backbone(BaseModel):
@@ -20,11 +21,26 @@ class Backbone(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    kind: Literal["encoder", "classifier", "causal"]
+    kind: Literal["tuned", "encoder", "classifier", "causal"]
     name: str
     revision: str | None = None
     layers: int | None = Field(default=None, ge=1, description="Stop the model after this many layers.")
-    evidence_bytes: int = Field(default=2400, ge=600)
+    evidence_bytes: int = Field(default=2400, ge=0, description="For each window, or each claim of a tuned model.")
+
+    @model_validator(mode="after")
+    def _holds_a_passage(self) -> "Backbone":
+        if self.kind != "tuned" and self.evidence_bytes < _SMALLEST_WINDOW:
+            raise ValueError(f"evidence_bytes must be at least {_SMALLEST_WINDOW}")
+        return self
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What a fit adds to a `tuned` backbone: the word features that it is told, and the changes to its weights."""
+
+    hints: Sequence[str]
+    connectives: Mapping[str, float]
+    weights: Mapping[str, Floats]
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
 
 from groundstream.context.windows import Window
 from groundstream.detectors.base import Backbone, Pooling, TokenFeatures
-from groundstream.detectors.probing import PROBED_ATTENTION, Encoded, attention_weights, pad
+from groundstream.detectors.probing import PROBED_ATTENTION, Encoded, all_features, attention_weights, pad, to_device
 from groundstream.detectors.runtime import Runtime
 from groundstream.errors import SettingsError
 
@@ -31,7 +32,7 @@ class CausalPass:
     """
 
     def __init__(self, backbone: Backbone, runtime: Runtime) -> None:
-        self.number_format = str(runtime.dtype)
+        self.number_format = runtime.number_format
         self.pooling: dict[str, Pooling] = {"lookback": "mean", "peak": "mean", "copy": "min"}
         # A model that stops early predicts no tokens.
         if backbone.layers is None:
@@ -64,7 +65,7 @@ class CausalPass:
         # A token sees the evidence and its own answer so far. Padding comes last, so no real token sees it.
         mask = ((branches[:, None] == 0) | (branches[:, None] == branches[..., None])).tril()[:, None]
         watchers = [
-            {number: _Watcher(item, torch.tensor(places, device=device)) for number, item, places in pack.members}
+            {number: _Watcher(item, to_device(np.array(places), device)) for number, item, places in pack.members}
             for pack in batch
         ]
 
@@ -77,16 +78,15 @@ class CausalPass:
             states = self._model.model(
                 input_ids=ids, position_ids=positions, attention_mask=mask, use_cache=False, probe=probe
             ).last_hidden_state
-            return [
-                {number: self._features(watcher, states[row]) for number, watcher in own.items()}
-                for row, own in enumerate(watchers)
-            ]
+            watched = [(watcher, states[row]) for row, own in enumerate(watchers) for watcher in own.values()]
+            found = iter(all_features([own.item for own, _ in watched], [self._blocks(*own) for own in watched]))
+        return [{number: next(found) for number in own} for own in watchers]
 
-    def _features(self, watcher: "_Watcher", states: torch.Tensor) -> TokenFeatures:
+    def _blocks(self, watcher: "_Watcher", states: torch.Tensor) -> dict[str, torch.Tensor]:
         blocks = watcher.blocks()
         if "surprise" in self.pooling:
             blocks["surprise"] = self._surprise(states[watcher.places], watcher.ids, watcher.item)
-        return watcher.item.features(blocks)
+        return blocks
 
     def _surprise(self, states: torch.Tensor, ids: torch.Tensor, item: Encoded) -> torch.Tensor:
         """Surprisal, its excess over the likeliest token's, and that excess weighted by the model's confidence."""
@@ -134,7 +134,7 @@ class _Watcher:
     def __init__(self, item: Encoded, places: torch.Tensor) -> None:
         self.item = item
         self.places = places
-        self.ids = ids = torch.tensor(item.ids, device=places.device)
+        self.ids = ids = to_device(np.array(item.ids), places.device)
         positions = torch.arange(len(ids), device=ids.device)
         rows = positions[item.answer_start - 1 : item.answer_end]
         self._future = torch.zeros(len(rows), len(ids), device=ids.device).masked_fill(

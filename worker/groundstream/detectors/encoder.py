@@ -1,4 +1,4 @@
-"""The span pass: ModernBERT over `[CLS] evidence [SEP] answer [SEP]`."""
+"""Span passes that need no tuning: ModernBERT over `[CLS] evidence [SEP] answer [SEP]`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from transformers import AutoModel, AutoModelForTokenClassification
 
 from groundstream.context.windows import Window
 from groundstream.detectors.base import Backbone, Pooling, TokenFeatures
-from groundstream.detectors.probing import PROBED_ATTENTION, Encoded, attention_weights, pad
+from groundstream.detectors.probing import PROBED_ATTENTION, Encoded, all_features, attention_weights, pad
 from groundstream.detectors.runtime import Runtime
 
 _COMPARED_LAYERS = 5
@@ -18,7 +18,7 @@ _ALIGNMENT_SHARPNESS = 30.0
 
 class _PairPass:
     def __init__(self, backbone: Backbone, runtime: Runtime, auto_class: Any, attention: str) -> None:
-        self.number_format = str(runtime.dtype)
+        self.number_format = runtime.number_format
         self._runtime = runtime
         self._batcher = runtime.batcher()
         self._model, self._tokenizer = runtime.load(backbone, auto_class, attention)
@@ -50,10 +50,8 @@ class ClassifierPass(_PairPass):
         with self._runtime.inference():
             logits = self._model(input_ids=ids, attention_mask=mask).logits.float()
         log_odds = logits[..., 1:2] - logits[..., :1]
-        return [
-            item.features({"unsupported": log_odds[row, item.answer_start : item.answer_end]})
-            for row, item in enumerate(batch)
-        ]
+        blocks = [{"unsupported": log_odds[row, item.answer_start : item.answer_end]} for row, item in enumerate(batch)]
+        return all_features(batch, blocks)
 
 
 class EncoderPass(_PairPass):
@@ -84,12 +82,11 @@ class EncoderPass(_PairPass):
             states = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True, probe=probe)
         depth = len(states.hidden_states) - 1
         layers = [states.hidden_states[depth * i // (_COMPARED_LAYERS - 1)] for i in range(_COMPARED_LAYERS)]
-        return [
-            item.features(
-                {"gaze": torch.cat(gazes[row]).T.sqrt(), **_compare([layer[row] for layer in layers], item, same[row])}
-            )
+        blocks = [
+            {"gaze": torch.cat(gazes[row]).T.sqrt(), **_compare([layer[row] for layer in layers], item, same[row])}
             for row, item in enumerate(batch)
         ]
+        return all_features(batch, blocks)
 
 
 def _compare(layers: list[torch.Tensor], item: Encoded, same: torch.Tensor) -> dict[str, torch.Tensor]:

@@ -1,6 +1,6 @@
 """Look at the attention of a few rows while the model runs fused attention, so no full matrix is ever made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,17 +34,37 @@ class Encoded:
         return self.answer_start + len(self.offsets)
 
     def features(self, blocks: dict[str, torch.Tensor]) -> TokenFeatures:
-        arrays: dict[str, Floats] = {name: block.to(torch.float16).cpu().numpy() for name, block in blocks.items()}
-        if not all(np.isfinite(array).all() for array in arrays.values()):
-            raise FloatingPointError("the model gave values that are not finite")
-        return TokenFeatures(np.array(self.offsets, dtype=np.int64).reshape(-1, 2), arrays)
+        return all_features([self], [blocks])[0]
+
+
+def all_features(items: Sequence[Encoded], blocks: Sequence[dict[str, torch.Tensor]]) -> list[TokenFeatures]:
+    arrays = iter(to_host([block for own in blocks for block in own.values()]))
+    return [
+        TokenFeatures(np.array(item.offsets, dtype=np.int64).reshape(-1, 2), {name: next(arrays) for name in own})
+        for item, own in zip(items, blocks, strict=True)
+    ]
+
+
+def to_host(tensors: Sequence[torch.Tensor]) -> list[Floats]:
+    """All of a batch's results in one copy, which is the only time that the host waits for a GPU."""
+    flat = torch.cat([tensor.to(torch.float16).flatten() for tensor in tensors]).cpu().numpy()
+    if not np.isfinite(flat).all():
+        raise FloatingPointError("the model gave values that are not finite")
+    parts = np.split(flat, np.cumsum([tensor.numel() for tensor in tensors])[:-1])
+    return [part.reshape(tensor.shape) for part, tensor in zip(parts, tensors, strict=True)]
+
+
+def to_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """From pinned memory, a copy to a GPU does not wait for the work that is queued there."""
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
 
 def pad(batch: list[list[int]], width: int, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
     """Rows padded on the right, and the mask of the real places."""
-    ids = torch.tensor([row + [0] * (width - len(row)) for row in batch])
-    mask = torch.arange(width) < torch.tensor([[len(row)] for row in batch])
-    return ids.to(device), mask.to(device)
+    ids = np.array([row + [0] * (width - len(row)) for row in batch], dtype=np.int64)
+    mask = np.arange(width) < np.array([[len(row)] for row in batch])
+    return to_device(ids, device), to_device(mask, device)
 
 
 def attention_weights(query: torch.Tensor, key: torch.Tensor, scaling: float, bias: torch.Tensor) -> torch.Tensor:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -10,11 +10,15 @@ import transformers
 
 from groundstream.detectors.base import Backbone
 from groundstream.detectors.batching import Batcher
+from groundstream.detectors.quantized import is_fast_at_int8, quantize
 from groundstream.errors import ModelUnavailableError, SettingsError
 from groundstream.settings import ScoringSettings
 
 # Batching gains nothing on a CPU, where a small budget keeps memory low.
-_TOKEN_BUDGETS = {"cpu": 1024, "mps": 8192, "cuda": 32768}
+_TOKEN_BUDGETS = {"cpu": 1024, "mps": 8192}
+# A generous guess at one token's activations. A call that still runs out of memory is halved.
+_BYTES_PER_TOKEN = 256 * 1024
+_MOST_GPU_TOKENS = 65536
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,33 @@ class Runtime:
     device: torch.device
     dtype: torch.dtype
     token_budget: int
+    is_int8: bool = False
 
     @classmethod
     def choose(cls, settings: ScoringSettings) -> "Runtime":
-        device = _device(settings.device)
-        narrow = settings.precision == "bf16" or (settings.precision == "auto" and _is_fast_at_bf16(device))
-        budget = settings.token_budget or _TOKEN_BUDGETS[device.type]
-        return cls(device, torch.bfloat16 if narrow else torch.float32, budget)
+        device, precision = _device(settings.device), settings.precision
+        if precision == "auto":
+            precision = "bf16" if _is_fast_at_bf16(device) else "int8" if is_fast_at_int8(device) else "fp32"
+        elif precision == "int8" and not is_fast_at_int8(device):
+            raise SettingsError("int8 needs an x86 CPU with AVX2 and torch's oneDNN kernels; use --precision auto")
+        budget = settings.token_budget or _TOKEN_BUDGETS.get(device.type)
+        budget = budget or gpu_token_budget(torch.cuda.mem_get_info(device)[0])
+        return cls(device, torch.bfloat16 if precision == "bf16" else torch.float32, budget, precision == "int8")
+
+    @property
+    def number_format(self) -> str:
+        return str(torch.int8 if self.is_int8 else self.dtype)
+
+    def exact(self) -> "Runtime":
+        return replace(self, dtype=torch.float32, is_int8=False)
+
+    def narrow(self, model: Any) -> None:
+        """Put a model's linear layers in this number format."""
+        if self.is_int8:
+            quantize(model)
+        for module in model.modules():
+            if isinstance(module, torch.nn.Linear):
+                module.to(self.dtype)
 
     def batcher(self) -> Batcher:
         return Batcher(self.token_budget, is_out_of_memory)
@@ -54,6 +78,7 @@ class Runtime:
                 f"{backbone.revision or 'main'}` on a machine that has one and point HF_HOME at a copy of its cache. "
                 "`--profile lexical` needs no model."
             ) from error
+        self.narrow(model.base_model)
         return model.to(self.device).eval(), tokenizer
 
     def _open(self, backbone: Backbone, auto_class: Any, attention: str, local_files_only: bool) -> tuple[Any, Any]:
@@ -82,6 +107,11 @@ class Runtime:
             raise OSError("its tokenizer files are missing")
         _widen_residual_stream(model)
         return model, tokenizer
+
+
+def gpu_token_budget(free_bytes: int) -> int:
+    """Half of the free memory is left for the weights and for other processes."""
+    return max(1024, min(_MOST_GPU_TOKENS, free_bytes // 2 // _BYTES_PER_TOKEN))
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -9,6 +9,7 @@ from groundstream.pipeline import Pipeline
 from groundstream.verdicts import Ruling
 
 FUSED = "fused"
+NO_CASCADE = "without the cascade"
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,15 @@ def judge(pipeline: Pipeline, examples: Sequence[Example]) -> Iterator[Result]:
     views = {name: [name] for name in voters} if len(voters) > 1 else {}
     if len(voters) > 2:
         views |= {f"without {name}": [other for other in voters if other != name] for name in voters}
-    for example, assessment in zip(examples, pipeline.assess(example.turn for example in examples), strict=True):
+    turns = [example.turn for example in examples]
+    # The cascade leaves branches out, so their own figures take a second run.
+    complete = pipeline.without_cascade() if pipeline.cascades else pipeline
+    views = {NO_CASCADE: voters, **views} if pipeline.cascades else views
+    second_run = complete.assess(turns) if pipeline.cascades else None
+    for example, assessment in zip(examples, pipeline.assess(turns), strict=True):
         verdict = pipeline.complete_verdict(assessment)
-        rulings = {view: pipeline.rule(assessment, own) for view, own in {FUSED: voters, **views}.items()}
+        whole = next(second_run) if second_run else assessment
+        if second_run:
+            complete.complete_verdict(whole)
+        rulings = {FUSED: pipeline.rule(assessment)} | {view: complete.rule(whole, own) for view, own in views.items()}
         yield Result(example, verdict, rulings, assessment.calls.worst_doubt if assessment.calls.doubts else None)

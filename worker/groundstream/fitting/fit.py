@@ -1,20 +1,20 @@
 """Fit a whole profile."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
-from itertools import combinations, groupby
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from itertools import combinations
 from typing import Any
 
-from groundstream.context.cache import ContextCache
-from groundstream.context.evidence import gather
-from groundstream.detectors import load_detector
-from groundstream.detectors.base import Backbone, Detector, Reading
+from groundstream.detectors import load_detector, load_pass
+from groundstream.detectors.base import Backbone, Tuning
 from groundstream.errors import GroundstreamError
+from groundstream.fitting.bands import narrowest_band
 from groundstream.fitting.branches import LexicalFit, ModelFit, fit_blend, fit_lexical, fit_model, fit_turn
-from groundstream.fitting.examples import Example
+from groundstream.fitting.examples import Example, draw
+from groundstream.fitting.features import read_features
 from groundstream.fitting.plan import Plan
-from groundstream.fitting.rows import Row, count_connectives, measure_precisions, observed_rows
+from groundstream.fitting.rows import FOLDS, Row, count_connectives, measure_precisions, observed_rows
 from groundstream.fitting.thresholds import best_threshold
 from groundstream.fusion.scores import LEXICAL, score_turn
 from groundstream.profile import Manifest, Profile, blend_name
@@ -22,7 +22,8 @@ from groundstream.progress import Track, untracked
 from groundstream.settings import ScoringSettings
 
 _MIN_GROUPS = 10
-_READ_TURNS = 32
+# From this many groups, one fold is enough for the heads, and the encoder is tuned once on the others.
+_MANY_GROUPS = 300
 
 
 def fit_profile(
@@ -33,33 +34,30 @@ def fit_profile(
     settings: ScoringSettings,
     track: Track = untracked,
 ) -> Profile:
+    tuned = {branch: backbone for branch, backbone in backbones.items() if backbone.kind == "tuned"}
     # A model that cannot be had is reported before any long work.
-    detectors = {branch: load_detector(backbone, settings) for branch, backbone in backbones.items()}
+    detectors = {branch: load_detector(own, settings) for branch, own in backbones.items() if branch not in tuned}
+    for backbone in tuned.values():
+        load_pass(backbone, settings)
     rows = list(observed_rows(track(plan.training_examples(examples), "Checking and rewriting turns"), plan))
-    read = [row for row in rows if not backbones or plan.is_read_by_models(row.example)]
-    _require_enough(read)
-    models = {
-        branch: fit_model(branch, read, read_features(branch, detector, read, track), plan.seed, track)
-        for branch, detector in detectors.items()
-    }
-    connectives = count_connectives(rows)
+    places = [i for i, row in enumerate(rows) if not backbones or plan.is_read_by_models(row.example)]
+    _require_enough([rows[i] for i in places])
+    tunes_once = bool(tuned) and len({rows[i].example.group for i in places}) >= _MANY_GROUPS
+    places = [i for i in places if not tunes_once or rows[i].fold == 0]
+    connectives, read = count_connectives(rows), [rows[i] for i in places]
+    readings, tunings = {}, {}
+    for branch, backbone in tuned.items():
+        from groundstream.fitting.tuned_branch import fit_tuned
+
+        tunings[branch], readings[branch] = fit_tuned(backbone, rows, read, connectives, plan, settings, track)
+    readings |= {branch: read_features(branch, detector, read, track) for branch, detector in detectors.items()}
+    if tunes_once:
+        read = [replace(row, fold=int(draw(row.example.group, plan.seed + 2) * FOLDS)) for row in read]
+    models = {branch: fit_model(branch, read, readings[branch], plan.seed, track) for branch in backbones}
     lexical = fit_lexical(rows, connectives, plan.seed, track)
-    return assemble(name, backbones, rows, connectives, lexical, models, plan)
-
-
-def read_features(branch: str, detector: Detector, rows: Sequence[Row], track: Track) -> list[Reading]:
-    """Rows of one group go through together, since they often share their evidence."""
-    order = sorted(range(len(rows)), key=lambda i: rows[i].example.group)
-    cache = ContextCache()
-
-    def readings() -> Iterator[Reading]:
-        for _, members in groupby(order, key=lambda i: rows[i].example.group):
-            turns = [rows[i].example.turn for i in members]
-            for start in range(0, len(turns), _READ_TURNS):
-                yield from detector.read(gather(turns[start : start + _READ_TURNS], cache))
-
-    found = dict(zip(order, track(readings(), f"Running the {branch} pass", len(rows)), strict=True))
-    return [found[i] for i in range(len(rows))]
+    return assemble(
+        name, backbones, rows, connectives, lexical, models, plan, dict(zip(places, read, strict=True)), tunings
+    )
 
 
 def assemble(
@@ -70,36 +68,53 @@ def assemble(
     lexical: LexicalFit,
     models: Mapping[str, ModelFit],
     plan: Plan,
+    read_rows: Mapping[int, Row] | None = None,
+    tunings: Mapping[str, Tuning] | None = None,
 ) -> Profile:
-    """Fit the turn heads, the blend of all branches and of each set with one left out, and the threshold."""
-    precisions = measure_precisions(rows)
-    places = [i for i, row in enumerate(rows) if not models or plan.is_read_by_models(row.example)]
-    read = [rows[i] for i in places]
+    """Fit the turn heads, the blend of all branches and of each set with one left out, the threshold and the band.
+
+    `read_rows` are those that the models read, by their place in `rows`.
+    """
+    precisions, tunings = measure_precisions(rows), tunings or {}
+    read_rows = read_rows or {i: row for i, row in enumerate(rows) if not models or plan.is_read_by_models(row.example)}
+    places, read = list(read_rows), list(read_rows.values())
     logits = {LEXICAL: [lexical.logits[i] for i in places]} | {branch: fit.logits for branch, fit in models.items()}
     linear = {f"{LEXICAL}.turn": fit_turn(rows, lexical.logits, precisions)}
     for branch, fit in models.items():
         linear |= {f"{branch}.word": fit.word, f"{branch}.turn": fit_turn(read, fit.logits, None)}
-    last, fused = LEXICAL, logits[LEXICAL]
+    blends = {LEXICAL: logits[LEXICAL]}
     for branches in (*combinations(logits, len(logits) - 1), tuple(logits)):
         if len(branches) > 1:
-            last = blend_name(branches)
-            linear[f"{last}.word"], fused = fit_blend(read, {branch: logits[branch] for branch in branches}, plan.seed)
-            linear[f"{last}.turn"] = fit_turn(read, fused, precisions if LEXICAL in branches else None)
-    scores = [
-        score_turn(row.seen, own, linear[f"{last}.turn"], precisions).turn for row, own in zip(read, fused, strict=True)
-    ]
+            blend = blend_name(branches)
+            linear[f"{blend}.word"], blends[blend] = fit_blend(read, {own: logits[own] for own in branches}, plan.seed)
+            linear[f"{blend}.turn"] = fit_turn(read, blends[blend], precisions if LEXICAL in branches else None)
+
+    def scores(branches: list[str]) -> list[float]:
+        blend = blend_name(branches) if len(branches) > 1 else LEXICAL
+        pairs = zip(read, blends[blend], strict=True)
+        return [score_turn(row.seen, own, linear[f"{blend}.turn"], precisions).turn for row, own in pairs]
+
+    whole = scores(list(logits))
+    threshold = best_threshold(read, whole, plan.max_flag_rates)
+    # Profiles name their costliest pass last.
+    *cheaper, costliest = logits
+    is_cascade = bool(tunings) and costliest not in tunings
+    bands = {costliest: narrowest_band(read, scores(cheaper), whole, threshold)} if is_cascade else {}
     manifest = Manifest(
+        format=2 if tunings else 1,
         name=name,
         backbones=backbones,
-        threshold=best_threshold(read, scores, plan.max_flag_rates),
+        threshold=threshold,
         provenance=_provenance(rows, read if models else [], plan),
         precisions=precisions,
         blocks={branch: fit.blocks for branch, fit in models.items()},
         lexical_features=lexical.features,
         connectives=connectives,
+        hints=next((list(tuning.hints) for tuning in tunings.values()), []),
+        bands=bands,
     )
     adapters = {branch: fit.adapter for branch, fit in models.items() if fit.adapter}
-    return Profile(manifest, lexical.trees, linear, adapters)
+    return Profile(manifest, lexical.trees, linear, adapters, {branch: own.weights for branch, own in tunings.items()})
 
 
 def _require_enough(rows: Sequence[Row]) -> None:

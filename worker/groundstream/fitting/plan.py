@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from groundstream.fitting.examples import Example, draw
 from groundstream.fitting.placement import with_claim_moved
 from groundstream.fitting.rewrites import RATES, rewrites_of
-from groundstream.settings import HELD_OUT_SHARE, SEED
+from groundstream.settings import HELD_OUT_SHARE, SEED, TUNING_CLAIMS
 
 REWRITTEN = "rewrites"
 
@@ -21,6 +21,7 @@ class Plan:
     weights: Mapping[str, float] = field(default_factory=dict)
     # The threshold flags at most this share of a file's unlabelled turns, or 5% where none is given.
     max_flag_rates: Mapping[str, float] = field(default_factory=dict)
+    tuning_claims: int = TUNING_CLAIMS
 
     def is_held_out(self, example: Example) -> bool:
         return draw(example.group, self.seed) < self.held_out_share

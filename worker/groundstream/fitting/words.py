@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from groundstream.detectors.base import Floats
+from groundstream.detectors.claims import suspect_words
 from groundstream.detectors.observation import Flags
 from groundstream.fitting.rows import FOLDS, Row
 from groundstream.fusion.scores import MISSING_TOOL
@@ -27,7 +28,7 @@ class WordTable:
         self.folds = np.repeat([row.fold for row in rows], sizes)
         self.weights = np.repeat([row.weight * row.has_word_labels for row in rows], sizes).astype(np.float32)
         self.weights *= np.concatenate(is_judged) & ~labels[:, MISSING_TOOL]
-        is_plain = ~self.labels.any(1) & ~np.concatenate([_is_suspect(row) for row in rows])
+        is_plain = ~self.labels.any(1) & ~np.concatenate([suspect_words(row.seen) for row in rows])
         share = _PLAIN_SHARE if len(labels) > _MANY_WORDS else 1.0
         is_drawn = np.random.default_rng(seed).random(len(labels)) < share
         self.sampled_weights = (self.weights * np.where(is_plain, is_drawn / share, 1)).astype(np.float32)
@@ -47,10 +48,3 @@ class WordTable:
             if is_tested.any():
                 logits[is_tested] = predict(head, is_tested)
         return head, logits
-
-
-def _is_suspect(row: Row) -> Flags:
-    suspect = row.seen.is_novel.copy()
-    for _, words in row.seen.findings:
-        suspect[words.start : words.stop] = True
-    return suspect

@@ -1,0 +1,94 @@
+"""An answer as short claims, each with what the checks found of its words and the facts nearest to it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from groundstream.context.evidence import Exhibit
+from groundstream.detectors.base import Floats, Reading
+from groundstream.detectors.facts import FactFinder
+from groundstream.detectors.lexical import as_matrix, describe
+from groundstream.detectors.observation import Flags, Observation
+from groundstream.text.sentences import pieces
+
+HINTS = (
+    "content in_results in_keys in_prompt in_call in_tools akin opposite_returned pair_before pair_after fills_gap "
+    "stated loose derived wrong novel open_slot disputed connective strange prose_evidence after_failure after_empty "
+    "elsewhere_strange elsewhere_disputed sentence_strange_share item"
+).split()
+_CLAIM_BYTES = 500
+# No word is surer than this logit, so it matters little whether a claim with no suspect word is read.
+_PLAIN = -5.5
+
+
+@dataclass(frozen=True, slots=True)
+class Observed(Exhibit):
+    """An exhibit that the checks have seen."""
+
+    seen: Observation
+    # Whether a detector may leave out the claims that have no suspect word.
+    only_suspects: bool
+
+    @classmethod
+    def of(cls, exhibit: Exhibit, seen: Observation, only_suspects: bool) -> "Observed":
+        return cls(exhibit.turn, exhibit.answer, exhibit.evidence, seen, only_suspects)
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    facts: str
+    words: slice
+    # [word, 2]: each word's range in `text`.
+    places: np.ndarray
+    # [word, hint]
+    hints: Floats
+    is_suspect: bool
+
+
+@dataclass(frozen=True)
+class ClaimMaker:
+    hints: Sequence[str]
+    connectives: Mapping[str, float]
+    fact_bytes: int
+
+    def claims(self, exhibit: Exhibit, seen: Observation, only_suspects: bool) -> tuple[list[Claim], float]:
+        """The claims that state something, and the share of the evidence that their facts hold."""
+        answer, is_checked, is_suspect = exhibit.answer, seen.is_checked, suspect_words(seen)
+        wanted = is_suspect & is_checked if only_suspects else is_checked
+        if not wanted.any():
+            return [], 0.0
+        hints, finder = as_matrix(describe(seen, self.connectives), self.hints), FactFinder(exhibit.evidence)
+        claims = []
+        for start, end, words in _pieces(exhibit):
+            if wanted[words].any():
+                places = np.array([(word.start - start, word.end - start) for word in answer.words[words]])
+                facts = finder.nearest(seen.stems[words], self.fact_bytes)
+                is_own_suspect = bool((is_suspect & is_checked)[words].any())
+                claims.append(Claim(answer.text[start:end], facts, words, places, hints[words], is_own_suspect))
+        return claims, finder.coverage
+
+
+def plain_reading(seen: Observation) -> Reading:
+    return Reading({"tuned": np.full((len(seen.stems), 2), _PLAIN, dtype=np.float32)}, 0.0)
+
+
+def has_suspect_claim(seen: Observation) -> bool:
+    return bool((suspect_words(seen) & seen.is_checked).any())
+
+
+def suspect_words(seen: Observation) -> Flags:
+    """Words that the evidence lacks, or that a check disputes."""
+    suspect = seen.is_novel.copy()
+    for _, words in seen.findings:
+        suspect[words.start : words.stop] = True
+    return suspect
+
+
+def _pieces(exhibit: Exhibit) -> Iterator[tuple[int, int, slice]]:
+    answer = exhibit.answer
+    for sentence in answer.sentences:
+        for start, end in pieces(answer.text, (sentence.start, sentence.end), _CLAIM_BYTES):
+            words = answer.word_range(start, end)
+            yield start, end, slice(words.start, words.stop)

@@ -1,0 +1,44 @@
+"""The claims that an encoder is tuned on, and how often each is drawn."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from groundstream.context.cache import ContextCache
+from groundstream.context.evidence import gather
+from groundstream.detectors.claims import Claim, ClaimMaker
+from groundstream.detectors.observation import Flags
+from groundstream.fitting.plan import Plan
+from groundstream.fitting.rows import Row
+from groundstream.fusion.scores import MISSING_TOOL
+
+_HEAVIEST_ROW = 1.5
+# A wrong claim teaches more than a right one, unless code made it. One with no suspect word teaches least.
+_WRONG, _REWRITTEN, _PLAIN = 1.5, 0.6, 0.06
+
+
+@dataclass(frozen=True)
+class Lesson:
+    claim: Claim
+    # [word, span type], and the words that have a label.
+    labels: Flags
+    is_taught: Flags
+    weight: float
+    fold: int
+
+
+def lessons_of(rows: Iterable[Row], maker: ClaimMaker, plan: Plan) -> Iterator[Lesson]:
+    """A corrupted answer repeats most of its original, so each group gives a sentence once."""
+    cache, given = ContextCache(), set()
+    for row in (row for row in rows if row.has_word_labels):
+        example = row.example
+        (exhibit,) = gather([example.turn], cache)
+        is_taught = row.seen.is_checked & ~row.labels[:, MISSING_TOOL]
+        for claim in maker.claims(exhibit, row.seen, only_suspects=False)[0]:
+            labels = row.labels[claim.words, :MISSING_TOOL]
+            key = (example.group, claim.text, labels.tobytes())
+            weight = min(row.weight, _HEAVIEST_ROW) * plan.model_shares.get(example.origin, 1.0)
+            weight *= (_REWRITTEN if example.made_by else _WRONG) if labels.any() else 1
+            weight *= 1 if claim.is_suspect else _PLAIN
+            if key not in given and weight and is_taught[claim.words].any():
+                given.add(key)
+                yield Lesson(claim, labels, is_taught[claim.words], weight, row.fold)

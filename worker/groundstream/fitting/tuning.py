@@ -1,0 +1,74 @@
+"""Tune an encoder to label claims, by low-rank updates (LoRA) to each of its linear layers."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import nn
+
+from groundstream.detectors.base import Floats
+from groundstream.detectors.tagger import Tagger
+from groundstream.fitting.lessons import Lesson
+from groundstream.progress import Track
+
+_RANK = 16
+_BATCH = 16
+# Batches are cut from this many claims sorted by length, so that little is padding.
+_POOL = 24 * _BATCH
+_RATES = {"updates": 1e-3, "hinting": 4e-3, "head": 1e-3}
+_WORDS_IN_A_CLAIM = 20
+
+
+class _Update(nn.Module):
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.down = nn.Linear(layer.in_features, _RANK, bias=False)
+        self.up = nn.Linear(_RANK, layer.out_features, bias=False)
+        nn.init.zeros_(self.up.weight)
+        self.hook = layer.register_forward_hook(lambda _layer, inputs, output: output + self.up(self.down(inputs[0])))
+
+
+def tune(tagger: Tagger, lessons: Sequence[Lesson], claims: int, seed: int, track: Track) -> dict[str, Floats]:
+    """Train on this many claims, drawn by weight. The encoder's own weights are left as they were."""
+    device, steps = tagger.head.weight.device, max(1, claims // _BATCH)
+    tagger.encoder.requires_grad_(False)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        updates = {name: _Update(layer).to(device) for name, layer in tagger.layers()}
+    for weight, value in ((tagger.hinting.weight, 0), (tagger.head.weight, 0), (tagger.head.bias, -2.5)):
+        nn.init.constant_(weight, value)
+    parts = {"updates": nn.ModuleList(updates.values()), "hinting": tagger.hinting, "head": tagger.head}
+    optimizer = torch.optim.AdamW([{"params": part.parameters(), "lr": _RATES[name]} for name, part in parts.items()])
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / (0.05 * steps), 1 - n / steps))
+    trained = [parameter for part in parts.values() for parameter in part.parameters()]
+    for batch in track(_batches(tagger, lessons, steps, seed), "Tuning the encoder", steps):
+        tokens = tagger.tokenize([lesson.claim for lesson in batch])
+        logits = tagger(tokens, max(len(own.ids) for own in tokens))
+        labels = torch.tensor(np.concatenate([lesson.labels for lesson in batch]), device=device).float()
+        is_taught = torch.tensor(np.concatenate([lesson.is_taught for lesson in batch]), device=device)
+        loss = nn.functional.binary_cross_entropy_with_logits(logits[is_taught], labels[is_taught], reduction="sum")
+        optimizer.zero_grad()
+        (loss / (_BATCH * _WORDS_IN_A_CLAIM)).backward()  # type: ignore[no-untyped-call]
+        nn.utils.clip_grad_norm_(trained, 1.0)
+        optimizer.step()
+        schedule.step()
+    weights: dict[str, torch.Tensor] = {
+        name: tagger.get_parameter(name) for name in ("hinting.weight", "head.weight", "head.bias")
+    }
+    for name, update in updates.items():
+        update.hook.remove()
+        weights |= {f"{name}.down": update.down.weight, f"{name}.up": update.up.weight}
+    return {name: weight.detach().cpu().numpy().astype(np.float16) for name, weight in weights.items()}
+
+
+def _batches(tagger: Tagger, lessons: Sequence[Lesson], steps: int, seed: int) -> Iterator[list[Lesson]]:
+    rng, count = np.random.default_rng(seed), steps * _BATCH
+    # Evenly spaced draws give each lesson its share, and repeat none needlessly.
+    order = rng.permutation(len(lessons))
+    bounds = np.cumsum([lessons[i].weight for i in order])
+    drawn = rng.permutation(order[np.searchsorted(bounds, (np.arange(count) + 0.5) * bounds[-1] / count)])
+    for start in range(0, count, _POOL):
+        pool = [lessons[i] for i in drawn[start : start + _POOL]]
+        lengths = [len(own.ids) for own in tagger.tokenize([lesson.claim for lesson in pool])]
+        pool = [pool[i] for i in np.argsort(lengths, kind="stable")]
+        yield from (pool[_BATCH * n : _BATCH * (n + 1)] for n in rng.permutation(len(pool) // _BATCH))
