@@ -18,13 +18,13 @@ from tests.support import checkpoints
 from tests.support.transcripts import STOCK, answers, exhibit_of, json_values, shop_traffic
 
 RUNTIME = Runtime.choose(ScoringSettings(device="cpu", precision="fp32"))
-MAKER = ClaimMaker(HINTS, {}, 160)
+MAKER = ClaimMaker(HINTS, {})
 
 
 def claims_of(row, only_suspects=False):
     exhibit = exhibit_of(row)
     seen = observe(exhibit, review(exhibit))
-    return *MAKER.claims(exhibit, seen, only_suspects), seen
+    return MAKER.claims(exhibit, seen, only_suspects), seen
 
 
 def lessons(seed):
@@ -78,17 +78,15 @@ def test_every_checked_word_is_in_a_claim_and_gets_a_logit(detector, answer, con
     exhibit = exhibit_of(row)
     if not exhibit.answer.words:
         return
-    claims, coverage, seen = claims_of(row)
+    claims, seen = claims_of(row)
     is_read = np.zeros(len(seen.stems), bool)
     for claim in claims:
         is_read[claim.words] = True
-        assert len(claim.facts.encode()) <= 160
-    assert is_read[seen.is_checked].all() and 0 <= coverage <= 1
+    assert is_read[seen.is_checked].all()
     assert detector.read([exhibit])[0].blocks["tuned"].shape == (len(seen.stems), 2)
 
 
-@pytest.mark.parametrize("wanted", [0, 2500, 4999])
-def test_a_claims_facts_are_found_at_any_depth(wanted):
-    stock = [{"sku": f"K{n}", "left": 3} for n in range(5000)]
-    (claim,), coverage, _ = claims_of({"context": stock, "answer": f"K{wanted} is sold out."}, only_suspects=True)
-    assert (claim.facts, coverage < 0.001) == (f"sku: K{wanted}", True)
+def test_only_claims_with_a_new_disputed_or_negated_word_are_suspect():
+    answer = "The price is 189.5. The price is 198.5. The price is not 189.5. The price is splendid."
+    claims, _ = claims_of({"context": {"price": 189.5}, "answer": answer}, only_suspects=True)
+    assert [claim.text.removeprefix("The price is ") for claim in claims] == ["198.5.", "not 189.5.", "splendid."]

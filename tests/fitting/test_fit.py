@@ -21,7 +21,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fit")
     (folder / "clean.jsonl").write_bytes(json_lines(shop_traffic(60)))
     backbones = {
-        "spans": Backbone(kind="tuned", name=checkpoints.modernbert(folder / "encoder"), evidence_bytes=160),
+        "spans": Backbone(kind="tuned", name=checkpoints.modernbert(folder / "encoder")),
         "attention": Backbone(kind="causal", name=checkpoints.causal(folder / "decoder", "qwen2")),
     }
     unfitted("base", backbones).save(folder / "base")

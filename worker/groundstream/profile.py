@@ -30,7 +30,6 @@ BACKBONES: dict[str, dict[str, Backbone]] = {
             name="answerdotai/ModernBERT-base",
             revision="8949b909ec900327062f0ebf497f51aef5e6f0c8",
             layers=4,
-            evidence_bytes=160,
         ),
         # The heads that copy from the evidence are strongest in layers 18 and 19.
         "attention": Backbone(

@@ -6,14 +6,13 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
 from groundstream.context.evidence import Exhibit
 from groundstream.context.windows import Window
 
 Floats = NDArray[np.floating[Any]]
 Pooling = Literal["mean", "max", "min"]
-_SMALLEST_WINDOW = 600
 
 
 class Backbone(BaseModel):
@@ -25,13 +24,7 @@ class Backbone(BaseModel):
     name: str
     revision: str | None = None
     layers: int | None = Field(default=None, ge=1, description="Stop the model after this many layers.")
-    evidence_bytes: int = Field(default=2400, ge=0, description="For each window, or each claim of a tuned model.")
-
-    @model_validator(mode="after")
-    def _holds_a_passage(self) -> "Backbone":
-        if self.kind != "tuned" and self.evidence_bytes < _SMALLEST_WINDOW:
-            raise ValueError(f"evidence_bytes must be at least {_SMALLEST_WINDOW}")
-        return self
+    evidence_bytes: int = Field(default=2400, ge=600)
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,24 @@
-"""An answer as short claims, each with what the checks found of its words and the facts nearest to it."""
+"""An answer as short claims, each with hints: what the checks found when they looked for its words in the evidence."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from groundstream.checks.findings import FINDING_TYPES
 from groundstream.context.evidence import Exhibit
 from groundstream.detectors.base import Floats, Reading
-from groundstream.detectors.facts import FactFinder
 from groundstream.detectors.lexical import as_matrix, describe
 from groundstream.detectors.observation import Flags, Observation
 from groundstream.text.sentences import pieces
 
-HINTS = (
-    "content in_results in_keys in_prompt in_call in_tools akin opposite_returned pair_before pair_after fills_gap "
-    "stated loose derived wrong novel open_slot disputed connective strange prose_evidence after_failure after_empty "
-    "elsewhere_strange elsewhere_disputed sentence_strange_share item"
-).split()
+HINTS = [
+    *"content in_results in_keys in_prompt in_call in_tools akin opposite_returned pair_before pair_after".split(),
+    *"fills_gap stated loose derived wrong novel open_slot disputed connective strange item prose_evidence".split(),
+    *"after_failure after_empty after_success evidence_denies elsewhere_strange elsewhere_disputed".split(),
+    *"sentence_strange_share sentence_paired_share".split(),
+    *(kind for kind, span_type in FINDING_TYPES.items() if span_type != "missing_tool"),
+]
 _CLAIM_BYTES = 500
 # No word is surer than this logit, so it matters little whether a claim with no suspect word is read.
 _PLAIN = -5.5
@@ -38,7 +40,6 @@ class Observed(Exhibit):
 @dataclass(frozen=True)
 class Claim:
     text: str
-    facts: str
     words: slice
     # [word, 2]: each word's range in `text`.
     places: np.ndarray
@@ -51,23 +52,18 @@ class Claim:
 class ClaimMaker:
     hints: Sequence[str]
     connectives: Mapping[str, float]
-    fact_bytes: int
 
-    def claims(self, exhibit: Exhibit, seen: Observation, only_suspects: bool) -> tuple[list[Claim], float]:
-        """The claims that state something, and the share of the evidence that their facts hold."""
-        answer, is_checked, is_suspect = exhibit.answer, seen.is_checked, suspect_words(seen)
-        wanted = is_suspect & is_checked if only_suspects else is_checked
-        if not wanted.any():
-            return [], 0.0
-        hints, finder = as_matrix(describe(seen, self.connectives), self.hints), FactFinder(exhibit.evidence)
-        claims = []
+    def claims(self, exhibit: Exhibit, seen: Observation, only_suspects: bool) -> list[Claim]:
+        """The claims that state something."""
+        answer, is_checked = exhibit.answer, seen.is_checked
+        is_suspect = suspect_words(seen) & is_checked
+        wanted = is_suspect if only_suspects else is_checked
+        hints, claims = as_matrix(describe(seen, self.connectives), self.hints), []
         for start, end, words in _pieces(exhibit):
             if wanted[words].any():
                 places = np.array([(word.start - start, word.end - start) for word in answer.words[words]])
-                facts = finder.nearest(seen.stems[words], self.fact_bytes)
-                is_own_suspect = bool((is_suspect & is_checked)[words].any())
-                claims.append(Claim(answer.text[start:end], facts, words, places, hints[words], is_own_suspect))
-        return claims, finder.coverage
+                claims.append(Claim(answer.text[start:end], words, places, hints[words], bool(is_suspect[words].any())))
+        return claims
 
 
 def plain_reading(seen: Observation) -> Reading:
@@ -79,8 +75,8 @@ def has_suspect_claim(seen: Observation) -> bool:
 
 
 def suspect_words(seen: Observation) -> Flags:
-    """Words that the evidence lacks, or that a check disputes."""
-    suspect = seen.is_novel.copy()
+    """Words that the evidence lacks, or that a check disputes, and those that may turn its meaning round."""
+    suspect = seen.is_novel | seen.columns["negation"] | seen.columns["opposite_returned"]
     for _, words in seen.findings:
         suspect[words.start : words.stop] = True
     return suspect

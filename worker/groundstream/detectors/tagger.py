@@ -17,7 +17,7 @@ _TYPES = 2
 
 @dataclass(frozen=True)
 class Tokens:
-    """`[CLS] claim [SEP] facts [SEP]`, and the word that each token of the claim belongs to, or -1."""
+    """`[CLS] claim [SEP]`, and the word that each token of the claim belongs to, or -1."""
 
     claim: Claim
     ids: list[int]
@@ -40,15 +40,13 @@ class Tagger(nn.Module):
             return []
         tokenizer = self._tokenizer
         said = tokenizer([claim.text for claim in claims], add_special_tokens=False, return_offsets_mapping=True)
-        facts = tokenizer([claim.facts for claim in claims], add_special_tokens=False).input_ids
         first, separator = tokenizer.cls_token_id, tokenizer.sep_token_id
         found = []
-        for claim, ids, offsets, own in zip(claims, said.input_ids, said.offset_mapping, facts, strict=True):
+        for claim, ids, offsets in zip(claims, said.input_ids, said.offset_mapping, strict=True):
             starts, ends = np.array(offsets, dtype=np.intp).reshape(-1, 2).T
             words = np.minimum(np.searchsorted(claim.places[:, 1], starts, side="right"), len(claim.places) - 1)
             overlaps = (claim.places[words, 0] < ends) & (starts < claim.places[words, 1])
-            sequence = [first, *ids, separator, *own, *[separator] * bool(own)]
-            found.append(Tokens(claim, sequence, np.where(overlaps, words, -1)))
+            found.append(Tokens(claim, [first, *ids, separator], np.where(overlaps, words, -1)))
         return found
 
     def layers(self) -> Iterator[tuple[str, nn.Linear]]:

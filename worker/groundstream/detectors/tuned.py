@@ -19,7 +19,7 @@ from groundstream.errors import SettingsError
 class TunedDetector:
     def __init__(self, backbone: Backbone, runtime: Runtime, tuning: Tuning) -> None:
         self._runtime, self._batcher = runtime, runtime.batcher()
-        self._maker = ClaimMaker(tuning.hints, tuning.connectives, backbone.evidence_bytes)
+        self._maker = ClaimMaker(tuning.hints, tuning.connectives)
         self._tagger = load_tagger(backbone, runtime, len(tuning.hints))
         self._tagger.absorb(tuning.weights)
         runtime.narrow(self._tagger.encoder)
@@ -27,13 +27,13 @@ class TunedDetector:
     def read(self, exhibits: Sequence[Exhibit]) -> list[Reading]:
         observed = [_observed(exhibit) for exhibit in exhibits]
         plans = [self._maker.claims(own, own.seen, own.only_suspects) for own in observed]
-        logits = iter(self.label([claim for claims, _ in plans for claim in claims]))
+        logits = iter(self.label([claim for claims in plans for claim in claims]))
         readings = []
-        for own, (claims, coverage) in zip(observed, plans, strict=True):
+        for own, claims in zip(observed, plans, strict=True):
             words = plain_reading(own.seen).blocks["tuned"]
             for claim in claims:
                 words[claim.words] = np.maximum(words[claim.words], next(logits))
-            readings.append(Reading({"tuned": words}, coverage))
+            readings.append(Reading({"tuned": words}, 0.0))
         return readings
 
     def label(self, claims: Sequence[Claim]) -> list[Floats]:

@@ -33,7 +33,7 @@ def lessons_of(rows: Iterable[Row], maker: ClaimMaker, plan: Plan) -> Iterator[L
         example = row.example
         (exhibit,) = gather([example.turn], cache)
         is_taught = row.seen.is_checked & ~row.labels[:, MISSING_TOOL]
-        for claim in maker.claims(exhibit, row.seen, only_suspects=False)[0]:
+        for claim in maker.claims(exhibit, row.seen, only_suspects=False):
             labels = row.labels[claim.words, :MISSING_TOOL]
             key = (example.group, claim.text, labels.tobytes())
             weight = min(row.weight, _HEAVIEST_ROW) * plan.model_shares.get(example.origin, 1.0)

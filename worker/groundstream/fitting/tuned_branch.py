@@ -34,7 +34,7 @@ def fit_tuned(
 ) -> tuple[Tuning, list[Reading]]:
     """Where `read` is one fold of the rows, one tuning on the others serves. Else each fold needs its own."""
     runtime = Runtime.choose(settings)
-    maker = ClaimMaker(HINTS, connectives, backbone.evidence_bytes)
+    maker = ClaimMaker(HINTS, connectives)
     lessons = list(lessons_of(track(rows, "Choosing claims", len(rows)), maker, plan))
 
     def tuned(own: Sequence[Lesson]) -> Tuning:
@@ -63,7 +63,7 @@ def _stored_at(folder: Path | None, settings: list[object], lessons: Sequence[Le
         return None
     digest = hashlib.sha256(repr([_TUNING_VERSION, *settings]).encode())
     for lesson in lessons:
-        digest.update(repr((lesson.claim.text, lesson.claim.facts, lesson.weight)).encode())
+        digest.update(repr((lesson.claim.text, lesson.weight)).encode())
         digest.update(lesson.claim.hints.tobytes() + lesson.labels.tobytes() + lesson.is_taught.tobytes())
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder / f"tuning-{digest.hexdigest()[:32]}.safetensors"

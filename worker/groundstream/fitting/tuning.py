@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from torch import nn
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from groundstream.detectors.base import Floats
 from groundstream.detectors.tagger import Tagger
@@ -17,6 +18,8 @@ _BATCH = 16
 _POOL = 24 * _BATCH
 _RATES = {"updates": 1e-3, "hinting": 4e-3, "head": 1e-3}
 _WORDS_IN_A_CLAIM = 20
+# One wrong word makes a turn wrong, so a claim's worst word counts this many times more.
+_WORST_WORD = 4
 
 
 class _Update(nn.Module):
@@ -44,11 +47,8 @@ def tune(tagger: Tagger, lessons: Sequence[Lesson], claims: int, seed: int, trac
     for batch in track(_batches(tagger, lessons, steps, seed), "Tuning the encoder", steps):
         tokens = tagger.tokenize([lesson.claim for lesson in batch])
         logits = tagger(tokens, max(len(own.ids) for own in tokens))
-        labels = torch.tensor(np.concatenate([lesson.labels for lesson in batch]), device=device).float()
-        is_taught = torch.tensor(np.concatenate([lesson.is_taught for lesson in batch]), device=device)
-        loss = nn.functional.binary_cross_entropy_with_logits(logits[is_taught], labels[is_taught], reduction="sum")
         optimizer.zero_grad()
-        (loss / (_BATCH * _WORDS_IN_A_CLAIM)).backward()  # type: ignore[no-untyped-call]
+        _loss(logits, batch).backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(trained, 1.0)
         optimizer.step()
         schedule.step()
@@ -59,6 +59,16 @@ def tune(tagger: Tagger, lessons: Sequence[Lesson], claims: int, seed: int, trac
         update.hook.remove()
         weights |= {f"{name}.down": update.down.weight, f"{name}.up": update.up.weight}
     return {name: weight.detach().cpu().numpy().astype(np.float16) for name, weight in weights.items()}
+
+
+def _loss(logits: torch.Tensor, batch: Sequence[Lesson]) -> torch.Tensor:
+    total = logits.new_zeros(())
+    for own, lesson in zip(logits.split([len(lesson.labels) for lesson in batch]), batch, strict=True):
+        taught = own[torch.from_numpy(lesson.is_taught).to(own.device)]
+        labels = torch.from_numpy(lesson.labels[lesson.is_taught]).to(taught)
+        total += binary_cross_entropy_with_logits(taught, labels, reduction="sum")
+        total += _WORST_WORD * binary_cross_entropy_with_logits(taught.max(), labels.max())
+    return total / (len(batch) * _WORDS_IN_A_CLAIM)
 
 
 def _batches(tagger: Tagger, lessons: Sequence[Lesson], steps: int, seed: int) -> Iterator[list[Lesson]]:

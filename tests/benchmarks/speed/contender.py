@@ -1,0 +1,80 @@
+"""One run of one contender, in a process of its own, so that its caches are cold and its memory is its own."""
+
+import json
+import re
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from tests.benchmarks.speed.workloads import warm_up
+
+# Each is a set of `Pipeline.load` keywords. `untuned` is what accuracy is held against.
+OWN = {
+    "default": {},
+    "no-cascade": {"cascade": False},
+    "untuned": {"cascade": False, "precision": "fp32"},
+}
+
+
+def load(name, checkpoints, device):
+    from groundstream import Pipeline
+
+    if name == "lexical":
+        return Pipeline.load("lexical")
+    if name in OWN:
+        return Pipeline.load(checkpoints["profile"], device=device, **OWN[name])
+    import torch
+
+    from tests.benchmarks.speed.baselines import Lettuce, Recipe
+
+    if name == "lettucedetect":
+        return Lettuce(checkpoints, device)
+    return Recipe(checkpoints, device, torch.bfloat16 if name == "recipe" else torch.float32)
+
+
+def count_operations():
+    """A list that gains each linear layer's floating-point operations as it runs."""
+    counts = []
+
+    def count(module, inputs, _output):
+        if hasattr(module, "out_features"):
+            counts.append(2 * inputs[0].numel() * module.out_features)
+
+    if torch := sys.modules.get("torch"):
+        torch.nn.modules.module.register_module_forward_hook(count)
+    return counts
+
+
+def peak_megabytes():
+    """The peak since the last call, where the system can say."""
+    with suppress(OSError):
+        peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+        Path("/proc/self/clear_refs").write_text("5")
+        return peak
+
+
+def measure(scorer, rows, one_by_one, counts):
+    stages = scorer.stopwatch.seconds if hasattr(scorer, "stopwatch") else {}
+    stages.clear()
+    counts.clear()
+    peak_megabytes()
+    start = time.perf_counter()
+    for batch in ([row] for row in rows) if one_by_one else [rows]:
+        scorer.score(batch)
+    seconds = time.perf_counter() - start
+    return {"seconds": seconds, "operations": sum(counts), "megabytes": peak_megabytes(), "stages": dict(stages)}
+
+
+def main():
+    job = json.load(sys.stdin)
+    scorer = load(job["name"], job["checkpoints"], job["device"])
+    getattr(scorer, "warm_up", lambda: None)()
+    scorer.score(warm_up())
+    counts = count_operations()
+    # A conversation's turns arrive apart, so no batch holds two of them.
+    print(json.dumps({name: measure(scorer, rows, name == "conversation", counts) for name, rows in job["rows"].items()}))
+
+
+if __name__ == "__main__":
+    main()
