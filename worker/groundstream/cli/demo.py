@@ -3,8 +3,10 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from importlib.resources import files
 from threading import Event
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,18 +14,34 @@ from groundstream.cli.options import scoring_options
 from groundstream.errors import GroundstreamError
 from groundstream.settings import ScoringSettings, WorkerSettings
 
+if TYPE_CHECKING:
+    from groundstream.pipeline import Pipeline
+
 log = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 300
 
 
 @click.command()
+@click.option(
+    "--serve", is_flag=True, help="Also run the monitor and its page, on traffic in which an agent goes wrong."
+)
+@click.option("--http-port", type=click.IntRange(0, 65535), default=0, help="The page's port. 0 takes a free one.")
 @scoring_options()
-def demo(profile: str, scoring: ScoringSettings) -> None:
+def demo(serve: bool, http_port: int, profile: str, scoring: ScoringSettings) -> None:
     """Run the real worker on an embedded broker, and show its verdicts on sample transcripts."""
+    from groundstream.pipeline import Pipeline
+
+    pipeline = Pipeline.open(profile, scoring)
+    if serve:
+        _serve(pipeline, http_port)
+    else:
+        _show_samples(pipeline)
+
+
+def _show_samples(pipeline: "Pipeline") -> None:
     from groundstream.cli.display import verdict_printer
     from groundstream.events import Verdict
-    from groundstream.pipeline import Pipeline
     from groundstream.stream.embedded import embedded_broker
     from groundstream.stream.following import follow
     from groundstream.stream.messages import Outgoing
@@ -31,7 +49,6 @@ def demo(profile: str, scoring: ScoringSettings) -> None:
     from groundstream.stream.topics import DEFAULT_MESSAGE_BYTES
     from groundstream.stream.worker import Worker
 
-    pipeline = Pipeline.open(profile, scoring)
     samples = files("groundstream").joinpath("samples.jsonl").read_bytes().splitlines()
     names = WorkerSettings()
     sizes = dict.fromkeys((names.input_topic, names.output_topic, names.dead_letter_topic), DEFAULT_MESSAGE_BYTES)
@@ -48,6 +65,37 @@ def demo(profile: str, scoring: ScoringSettings) -> None:
         finally:
             stop.set()
         running.result()
+
+
+def _serve(pipeline: "Pipeline", port: int) -> None:
+    from groundstream.monitor.sample_traffic import TURNS_PER_WINDOW, WINDOW_SECONDS, keep_sending_samples
+    from groundstream.monitor.service import run_monitor
+    from groundstream.monitor.settings import MonitorSettings
+    from groundstream.stream.embedded import embedded_broker
+    from groundstream.stream.topics import DEFAULT_MESSAGE_BYTES
+    from groundstream.stream.worker import Worker
+
+    names, watch = WorkerSettings(), MonitorSettings(window_seconds=WINDOW_SECONDS, alert_rate=0.3, http_port=port)
+    sizes = dict.fromkeys((names.input_topic, names.output_topic, names.dead_letter_topic), DEFAULT_MESSAGE_BYTES)
+    stop = Event()
+    with (
+        embedded_broker([*sizes, watch.alert_topic, watch.tally_topic, watch.state_topic]) as kafka,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        running = [
+            pool.submit(Worker(WorkerSettings(kafka), pipeline, sizes).run, stop.is_set),
+            pool.submit(keep_sending_samples, kafka, names.input_topic, stop),
+        ]
+        try:
+            run_monitor(
+                replace(watch, kafka=kafka, min_count=TURNS_PER_WINDOW),
+                on_serving=lambda address: print(f"Open {address} to watch. Ctrl-C stops the demo.", flush=True),
+                stopping=lambda: any(part.done() for part in running),
+            )
+        finally:
+            stop.set()
+        for part in running:
+            part.result()
 
 
 def _awaited(polls: Iterator[list[bytes]], count: int, worker: Future[None]) -> Iterator[bytes]:
