@@ -40,6 +40,15 @@ def test_a_killed_worker_loses_nothing_and_repeats_share_an_id(cluster):
     assert (len(ids), {len(own) for own in ids.values()}) == (121, {1})
 
 
+def test_a_batchs_first_verdicts_leave_while_it_is_scored_and_none_of_it_is_committed(cluster):
+    # Polls grow through 1, 4, 16 and 64 records, so the last 115 come in one.
+    cluster.create_topics(partitions=1).send([*[RIGHT] * 199, saying("STUCK")])
+    cluster.start_worker(program=FAULTY)
+    wait_until(lambda: "scoring for ever" in cluster.workers[0].log, "the last record")
+    cluster.await_messages(cluster.output, cluster.committed() + 64, 60)
+    assert cluster.committed() <= 199 - 64
+
+
 def test_a_rejected_publish_stops_the_worker_and_commits_nothing(cluster):
     worker = cluster.create_topics().start_worker()
     wait_until(lambda: worker.partitions, "the assignment")
@@ -58,11 +67,12 @@ def test_a_record_that_outlasts_the_poll_interval_is_not_scored_for_ever(cluster
     assert worker.log.count("scoring slowly") == 1
 
 
-def test_a_record_that_breaks_a_detector_is_the_only_dead_letter(cluster):
-    cluster.create_topics(partitions=1).send([RIGHT, RIGHT, saying("POISON"), RIGHT])
+def test_records_that_break_a_detector_or_exhaust_its_memory_are_the_only_dead_letters(cluster):
+    cluster.create_topics(partitions=1).send([RIGHT, RIGHT, saying("POISON"), saying("HUNGRY"), RIGHT])
     worker = cluster.start_worker(program=FAULTY)
-    (letter,) = cluster.events(cluster.letters, 1)
-    assert (letter["code"], letter["source"]["offset"]) == ("scoring_failed", 2)
+    letters = cluster.events(cluster.letters, 2)
+    assert [(own["code"], own["source"]["offset"]) for own in letters] == [("scoring_failed", 2), ("scoring_failed", 3)]
+    assert "MemoryError" in letters[1]["message"]
     assert [verdict["status"] for verdict in cluster.events(cluster.output, 3)] == ["grounded"] * 3
     assert "POISON" not in worker.log
 

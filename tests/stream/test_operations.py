@@ -1,35 +1,16 @@
 import json
 import socket
-import urllib.error
-import urllib.request
 
 import pytest
 from confluent_kafka import Producer
-from prometheus_client.parser import text_string_to_metric_families
 
 from tests.services.servers import free_ports
 from tests.support.cluster import FAULTY
 from tests.support.commands import run, wait_until
+from tests.support.probes import get, metrics
 from tests.support.transcripts import RIGHT, STOCK, WRONG, chat, exchange, user
 
 pytestmark = pytest.mark.services
-
-
-def get(port, path):
-    try:
-        with urllib.request.urlopen(f"http://127.0.0.1:{port}{path}", timeout=30) as reply:
-            return reply.status, reply.read().decode()
-    except urllib.error.HTTPError as error:
-        return error.code, error.read().decode()
-    except OSError:
-        return None, ""
-
-
-def metrics(port):
-    samples = (
-        sample for family in text_string_to_metric_families(get(port, "/metrics")[1]) for sample in family.samples
-    )
-    return {(sample.name.removeprefix("groundstream_"), *sample.labels.values()): sample.value for sample in samples}
 
 
 def test_probes_and_metrics_follow_the_work(cluster):
@@ -47,7 +28,9 @@ def test_probes_and_metrics_follow_the_work(cluster):
         ("dead_letters_total", "invalid_json"),
     ]
     assert [found[name] for name in [*counted, ("skipped_total", "tombstones"), ("records_total",)]] == [1, 1, 1, 1, 4]
-    assert found["stage_seconds_total", "lexical"] > 0 and found["cache_total", "misses"] == 2
+    assert min(found["stage_seconds_total", own] for own in ("poll", "lexical", "publish", "commit", "lag")) > 0
+    assert found["cache_total", "misses"] == 2
+    assert 1 <= found["batches_total",] <= 4 <= found["batch_room_total",]
     assert not any(text in get(port, "/metrics")[1] + worker.log for text in ("acme", "AAPL", "oops"))
     cluster.send([{"context": STOCK, "answer": "AAPL is SLOW."}])
     wait_until(lambda: get(port, "/healthz")[0] == 503, "the stall to show")

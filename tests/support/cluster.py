@@ -45,13 +45,16 @@ class Cluster:
         self.input, self.output, self.letters = (f"{self.group}.{name}" for name in ("in", "out", "dlq"))
         self.client = {"bootstrap.servers": address, "log_level": 0, "reconnect.backoff.max.ms": 500}
         self._admin = AdminClient(self.client)
-        self._observer = Consumer(self.client | {"group.id": self.group, "enable.auto.commit": False})
+        # Other requests wait behind an empty fetch.
+        self._observer = Consumer(
+            self.client | {"group.id": self.group, "enable.auto.commit": False, "fetch.wait.max.ms": 100}
+        )
         self._seen = {topic: [] for topic in (self.output, self.letters)}
         self._partitions = 0
 
-    def create_topics(self, partitions=2, output_bytes=1024 * 1024):
+    def create_topics(self, partitions=2, output_bytes=1024 * 1024, input_config=None):
         self._partitions = partitions
-        topics = [NewTopic(self.input, partitions, config={"max.message.bytes": "10000000"})]
+        topics = [NewTopic(self.input, partitions, config={"max.message.bytes": "10000000"} | (input_config or {}))]
         topics += [NewTopic(topic, 1, config={"max.message.bytes": str(output_bytes)}) for topic in self._seen]
         for created in self._admin.create_topics(topics).values():
             created.result()
@@ -71,9 +74,8 @@ class Cluster:
         wait_until(lambda: described()["max.message.bytes"].value == str(size), "the new limit")
 
     def send(self, values, settings=None, **message):
-        producer = Producer(
-            self.client | {"message.max.bytes": 10_000_000, "enable.idempotence": True} | (settings or {})
-        )
+        # One request at a time keeps the order, without the half second that an idempotent producer takes to start.
+        producer = Producer(self.client | {"message.max.bytes": 10_000_000, "max.in.flight": 1} | (settings or {}))
         for number, value in enumerate(values):
             payload = json.dumps(value).encode() if isinstance(value, dict) else value
             producer.produce(self.input, payload, **{"partition": number % self._partitions} | message)

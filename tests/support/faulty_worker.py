@@ -8,7 +8,7 @@ from groundstream import pipeline
 from groundstream.cli import main
 from groundstream.stream.worker import Worker
 
-real_review = pipeline.review
+real_review, real_deliver = pipeline.review, Worker._deliver
 is_broken = False
 
 
@@ -18,16 +18,20 @@ def faulty_review(exhibit):
     is_broken = is_broken or "BREAK" in answer
     if is_broken or "POISON" in answer:
         raise RuntimeError(answer)
+    if "HUNGRY" in answer:
+        bytearray(1 << 60)
     if "SLOW" in answer:
         print("scoring slowly", file=sys.stderr, flush=True)
         time.sleep(6)
+    if "STUCK" in answer:
+        print("scoring for ever", file=sys.stderr, flush=True)
+        time.sleep(3600)
     return real_review(exhibit)
 
 
 def commit_first(worker, batch, source, sink):
-    messages, _ = worker._output(batch, sink.room)
     source.commit(batch)
-    sink.publish_and_confirm(messages)
+    real_deliver(worker, batch, source, sink)
 
 
 pipeline.review = faulty_review

@@ -1,9 +1,10 @@
 """Score raw records, so that each gives its verdicts or one named refusal, whatever the others do."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, zip_longest
 
 from groundstream.errors import RecordError
 from groundstream.events import Verdict
@@ -31,10 +32,30 @@ class Outcome:
 
 def score_records(pipeline: Pipeline, records: Sequence[RawRecord]) -> list[Outcome]:
     """Raises `DetectorError`, and refuses nothing, when a fault is not the records' own."""
-    outcomes = _score(pipeline, [_read(pipeline, record) for record in records])
+    return _settle(pipeline, _read_all(pipeline, records))
+
+
+def score_in_slices(
+    pipeline: Pipeline, records: Sequence[RawRecord], size: int, reader: Executor
+) -> Iterator[list[Outcome]]:
+    """As `score_records`, a slice at a time. `reader` parses the next slice while this one is scored."""
+    slices = [records[start : start + size] for start in range(0, len(records), size)]
+    ahead = None
+    for own, following in zip_longest(slices, slices[1:]):
+        contents = ahead.result() if ahead else _read_all(pipeline, own)
+        ahead = reader.submit(_read_all, pipeline, following) if following else None
+        yield _settle(pipeline, contents)
+
+
+def _settle(pipeline: Pipeline, records: list[Contents]) -> list[Outcome]:
+    outcomes = _score(pipeline, records)
     if any(outcome.error and outcome.error.code == "scoring_failed" for outcome in outcomes):
         pipeline.warm_up()
     return outcomes
+
+
+def _read_all(pipeline: Pipeline, records: Sequence[RawRecord]) -> list[Contents]:
+    return [_read(pipeline, record) for record in records]
 
 
 def _read(pipeline: Pipeline, record: RawRecord) -> Contents:

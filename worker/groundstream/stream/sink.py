@@ -1,17 +1,22 @@
 """Publish messages, and confirm that the broker has every one."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from kafka import KafkaProducer
 from kafka.errors import KafkaError
 
 from groundstream.errors import BrokerError
 from groundstream.settings import KafkaSettings
-from groundstream.stream.clients import connect, describe
+from groundstream.stream.clients import connect, describe, explained
 from groundstream.stream.messages import Outgoing
 from groundstream.stream.topics import FRAMING_BYTES
 
-_BATCH_BYTES = 16 * 1024
+# A message's topic, and the future of its acknowledgement.
+Receipt = tuple[str, Any]
+
+# An idempotent producer has one batch in flight for each partition, so every further batch costs a round trip.
+_BATCH_BYTES = 256 * 1024
 
 
 class KafkaSink:
@@ -32,16 +37,31 @@ class KafkaSink:
 
     def publish_and_confirm(self, messages: Iterable[tuple[str, Outgoing]]) -> None:
         """Raises `BrokerError` unless every message is acknowledged."""
-        sent, topic = [], ""
-        try:
-            for topic, message in messages:
-                sent.append((topic, self._producer.send(topic, message.value, message.key, message.headers)))
+        self.confirm(self.send(messages))
+
+    def send(self, messages: Iterable[tuple[str, Outgoing]]) -> list[Receipt]:
+        """Hands them to the producer's own thread. None counts as delivered before `confirm`."""
+        receipts = []
+        for topic, message in messages:
+            try:
+                receipts.append((topic, self._producer.send(topic, message.value, message.key, message.headers)))
+            except KafkaError as error:
+                raise _refused(topic, error) from None
+        return receipts
+
+    def confirm(self, receipts: Iterable[Receipt]) -> None:
+        with explained("deliver messages"):
             self._producer.flush()
-            # A flush does not raise for a failed send. Only its future tells.
-            for topic, future in sent:  # noqa: B007
+        # A flush does not raise for a failed send. Only its future tells.
+        for topic, future in receipts:
+            try:
                 future.get()
-        except KafkaError as error:
-            raise BrokerError(f"Kafka did not accept a message for the topic {topic!r}: {describe(error)}") from None
+            except KafkaError as error:
+                raise _refused(topic, error) from None
 
     def close(self) -> None:
         self._producer.close(timeout=5)
+
+
+def _refused(topic: str, error: KafkaError) -> BrokerError:
+    return BrokerError(f"Kafka did not accept a message for the topic {topic!r}: {describe(error)}")
