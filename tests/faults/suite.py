@@ -1,7 +1,7 @@
 """Send numbered records, inject faults, and check with an independent client that none is lost.
 
 It starts a Kafka and a Redis of its own, since it kills both.
-Usage: make faults ARGS="--records 2000 --profile default"
+Usage: make faults ARGS="--records 200 --faults 10 --profile default"
 """
 
 import argparse
@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -26,11 +26,15 @@ from tests.support.commands import GROUNDSTREAM, wait_until
 PARTITIONS = 6
 SESSION_SECONDS = 4
 BAD_EVERY = 50
+TOMBSTONE_EVERY = 175
+CODECS = ("none", "gzip", "lz4", "snappy", "zstd")
 
 
 def record(number):
     if number % BAD_EVERY == BAD_EVERY - 1:
         return b"{bad %d" % number
+    if number % TOMBSTONE_EVERY == TOMBSTONE_EVERY - 1:
+        return None
     price = 100 + number % 9000
     return {
         "id": number,
@@ -48,7 +52,7 @@ class Run:
         self.start_worker = lambda: cluster.start_worker(
             *flags, profile=profile, program=program, OMP_NUM_THREADS="1", **environment
         )
-        self.workers = []
+        self.workers, self.codecs = [], cycle(CODECS)
         self.keep_two()
 
     def keep_two(self):
@@ -56,7 +60,8 @@ class Run:
         self.workers += [self.start_worker() for _ in range(2 - len(self.workers))]
 
     def send(self, count):
-        self.cluster.send(map(record, range(self.sent, self.sent + count)))
+        settings = {"enable.idempotence": True, "compression.type": next(self.codecs)}
+        self.cluster.send(map(record, range(self.sent, self.sent + count)), settings)
         self.sent += count
 
     def await_commits(self, count):
@@ -77,16 +82,17 @@ class Run:
         self.cluster.drain()
         answers, outputs = defaultdict(set), 0
         for message in self.cluster.messages(self.cluster.output):
-            answers[int(message.key())].add(("verdict", dict(message.headers())["ce_id"]))
+            headers = dict(message.headers())
+            answers[int(message.key())].add(("verdict", headers["ce_id"] + headers["status"]))
             outputs += 1
         for letter in self.cluster.events(self.cluster.letters):
             payload = base64.b64decode(letter["payload_base64"])
             number = int(payload[5:]) if payload.startswith(b"{bad") else json.loads(payload)["id"]
             answers[number].add(("letter", str(letter["source"])))
             outputs += 1
-        expected = ("verdict" if isinstance(record(number), dict) else "letter" for number in range(self.sent))
-        wrong = [number for number, kind in enumerate(expected) if [own for own, _ in answers[number]] != [kind]]
-        return wrong, outputs - (self.sent - len(wrong))
+        due = {dict: ["verdict"], bytes: ["letter"], type(None): []}
+        wrong = [n for n in range(self.sent) if [kind for kind, _ in answers[n]] != due[type(record(n))]]
+        return wrong, outputs - sum(map(len, answers.values()))
 
 
 def kill(run, send):
@@ -142,26 +148,28 @@ def while_redis(start, end):
 
 def corrupt_redis(run, send):
     """The next records' entries are made first, since each context is new."""
+    coming = [own for own in map(record, range(run.sent, run.sent + 200)) if isinstance(own, dict)]
+    keys = [cache_key(None, json.dumps(own["context"], separators=(",", ":"))) for own in coming]
     with redis.from_url(run.cache.address) as client:
-        for own in map(record, range(run.sent, run.sent + 200)):
-            with suppress(TypeError):
-                client.set(cache_key(None, json.dumps(own["context"], separators=(",", ":"))), b"junk")
-    send()
+        client.mset(dict.fromkeys(keys, b"junk"))
+        send()
+        wait_until(lambda: run.keep_two() or set(client.mget(keys)) != {b"junk"}, "a worker to mend an entry")
 
 
+# A worker leaves a failing Redis alone for a while, so no fault of Redis follows another.
 FAULTS = {
     "kill -9": kill,
+    "Redis corrupt": corrupt_redis,
     "rejected publish": reject_publishes,
-    "pause past the session": pause,
-    "broker restart": restart_broker,
-    "SIGTERM": terminate,
-    "join and leave": join_and_leave,
     "Redis killed": while_redis(lambda run, _: run.cache.stop(), lambda run, _: run.cache.start()),
+    "pause past the session": pause,
     "Redis hung": while_redis(
         *(lambda run, _, own=own: run.cache.process.send_signal(own) for own in (signal.SIGSTOP, signal.SIGCONT))
     ),
+    "broker restart": restart_broker,
     "Redis full": while_redis(*(lambda _, client, size=size: client.config_set("maxmemory", size) for size in (1, 0))),
-    "Redis corrupt": corrupt_redis,
+    "SIGTERM": terminate,
+    "join and leave": join_and_leave,
 }
 
 
