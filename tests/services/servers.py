@@ -1,4 +1,4 @@
-"""Real Apache Kafka and redis-server on loopback. Only the standard library is used, so no install comes first."""
+"""Real Kafka, Redis and Alertmanager on loopback. Only the standard library is used, so no install comes first."""
 
 import hashlib
 import os
@@ -98,6 +98,20 @@ class Redis(Server):
     def command(self):
         place = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(self.folder), *self._flags]
         return ["redis-server", *place, "--save", "", "--set-proc-title", "no", "--pidfile", str(self.folder / "pid")]
+
+
+class Alertmanager(Server):
+    request, reply = b"GET /-/ready HTTP/1.0\r\n\r\n", b"200 OK"
+
+    def __init__(self, folder, program):
+        super().__init__(folder, *free_ports(1))
+        self._program, self._config = program, folder / "alertmanager.yaml"
+        self._config.write_text("route: {receiver: nobody}\nreceivers: [{name: nobody}]\n")
+        self.address = f"http://127.0.0.1:{self.port}"
+
+    def command(self):
+        place = [f"--web.listen-address=127.0.0.1:{self.port}", "--cluster.listen-address="]
+        return [self._program, *place, f"--config.file={self._config}", f"--storage.path={self.folder}"]
 
 
 class Kafka(Server):

@@ -16,7 +16,7 @@ from typing import Any
 import faust
 from aiokafka import TopicPartition
 
-from groundstream.monitor.driver import Transport
+from groundstream.monitor.driver import FAUST_LOG, Transport
 from groundstream.monitor.routing import Router
 from groundstream.monitor.settings import MonitorSettings
 from groundstream.monitor.shard import Shard
@@ -31,6 +31,8 @@ _RAW = {"key_serializer": "raw", "value_serializer": "raw"}
 
 
 class MonitorApp(faust.App):  # type: ignore[misc]
+    logger = FAUST_LOG
+
     def __init__(self, settings: MonitorSettings, sinks: Sequence[str], vitals: MonitorVitals) -> None:
         self.settings, self._sinks, self._vitals = settings, sinks, vitals
         super().__init__(
@@ -173,7 +175,7 @@ class MonitorApp(faust.App):  # type: ignore[misc]
                 self._table.data.pop(key, None)
             else:
                 self._table.data[key] = value
-            sent.append(self._table.send_changelog(partition, key, value))
+            sent.append(self._table.send_changelog(partition, key, value, **_RAW))
         await self._confirm(sent)
 
     async def _confirm(self, sent: Iterable[Awaitable[Any]]) -> None:

@@ -19,6 +19,8 @@ from mode.threads import WorkerThread
 from groundstream.monitor.connection import consumer_options, producer_options
 
 log = logging.getLogger(__name__)
+# Faust would log its own chatter under the name of a subclass's module.
+FAUST_LOG = logging.getLogger("faust")
 
 _REQUEST_SECONDS = 10
 
@@ -48,6 +50,7 @@ class _Daemon(WorkerThread):  # type: ignore[misc]
 
 class ConsumerThread(stock.AIOKafkaConsumerThread):  # type: ignore[misc]
     Worker = _Daemon
+    logger = FAUST_LOG
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -120,6 +123,8 @@ class ConsumerThread(stock.AIOKafkaConsumerThread):  # type: ignore[misc]
 
 
 class Consumer(stock.Consumer):  # type: ignore[misc]
+    logger = FAUST_LOG
+
     def _new_consumer_thread(self) -> ConsumerThread:
         return ConsumerThread(self, loop=self.loop, beacon=self.beacon)
 
@@ -151,6 +156,8 @@ class Consumer(stock.Consumer):  # type: ignore[misc]
 
 
 class Producer(stock.Producer):  # type: ignore[misc]
+    logger = FAUST_LOG
+
     def _new_producer(self, transactional_id: str | None = None) -> Any:
         # The order of the table's changes rests on idempotence.
         return AIOKafkaProducer(**producer_options(self.app.settings.kafka) | {"enable_idempotence": True})
