@@ -20,5 +20,6 @@ ENV PATH=/opt/groundstream/bin:$PATH \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
 VOLUME /models
 USER 10001
+WORKDIR /home/groundstream
 ENTRYPOINT ["groundstream"]
 CMD ["worker"]

@@ -1,6 +1,16 @@
 # docker compose -f docker/compose.yaml up --scale worker=2
 # Kafka is then at localhost:9092 for `groundstream produce` and `groundstream tail`.
+# With GROUNDSTREAM_HTTP_TOKEN set, the monitor's page is at http://localhost:8081.
 name: groundstream
+
+x-groundstream: &groundstream
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+  restart: unless-stopped
+  healthcheck:
+    test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8080/healthz')"]
+    interval: 30s
 
 services:
   kafka:
@@ -31,10 +41,7 @@ services:
     command: [redis-server, --save, "", --maxmemory, 256mb, --maxmemory-policy, volatile-lru]
 
   worker:
-    build:
-      context: ..
-      dockerfile: docker/Dockerfile
-    restart: unless-stopped
+    <<: *groundstream
     stop_grace_period: 2m
     depends_on:
       kafka: {condition: service_healthy}
@@ -47,9 +54,22 @@ services:
       GROUNDSTREAM_PROFILE: ${GROUNDSTREAM_PROFILE:-default}
       OMP_NUM_THREADS: ${WORKER_THREADS:-1}
     volumes: ["models:/models"]
-    healthcheck:
-      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8080/healthz')"]
-      interval: 30s
+
+  monitor:
+    <<: *groundstream
+    command: [monitor]
+    depends_on:
+      kafka: {condition: service_healthy}
+    ports: ["127.0.0.1:8081:8080"]
+    environment:
+      GROUNDSTREAM_BOOTSTRAP_SERVERS: kafka:19092
+      GROUNDSTREAM_CREATE_TOPICS: "true"
+      GROUNDSTREAM_MONITOR_HTTP_PORT: 8080
+      # The page shows what agents said, so it leaves the container only with a token.
+      GROUNDSTREAM_HTTP_HOST: ${GROUNDSTREAM_HTTP_TOKEN:+0.0.0.0}
+      GROUNDSTREAM_HTTP_TOKEN: ${GROUNDSTREAM_HTTP_TOKEN:-}
+      GROUNDSTREAM_WEBHOOK_URL: ${GROUNDSTREAM_WEBHOOK_URL:-}
+      GROUNDSTREAM_ALERTMANAGER_URL: ${GROUNDSTREAM_ALERTMANAGER_URL:-}
 
 volumes:
   kafka:

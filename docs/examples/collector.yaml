@@ -10,6 +10,10 @@ exporters:
     traces:
       topic: ${env:GROUNDSTREAM_INPUT_TOPIC:-transcripts}
       encoding: otlp_proto
+    producer:
+      # The exporter drops an export past its default of 1 MB. This is the worker's own limit.
+      max_message_bytes: 8388608
+      required_acks: -1
 service:
   telemetry:
     metrics:
