@@ -9,6 +9,7 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from groundstream.cli.options import scoring_options
 from groundstream.errors import GroundstreamError
@@ -24,7 +25,10 @@ _PATIENCE_SECONDS = 300
 
 @click.command()
 @click.option(
-    "--serve", is_flag=True, help="Also run the monitor and its page, on traffic in which an agent goes wrong."
+    "--serve",
+    is_flag=True,
+    help="Also run the monitor and its page, on traffic in which an agent goes wrong. "
+    "The profile is then `lexical` unless you name another.",
 )
 @click.option("--http-port", type=click.IntRange(0, 65535), default=0, help="The page's port. 0 takes a free one.")
 @scoring_options()
@@ -32,11 +36,16 @@ def demo(serve: bool, http_port: int, profile: str, scoring: ScoringSettings) ->
     """Run the real worker on an embedded broker, and show its verdicts on sample transcripts."""
     from groundstream.pipeline import Pipeline
 
-    pipeline = Pipeline.open(profile, scoring)
+    source = click.get_current_context().get_parameter_source
+    is_given = {name: source(name) != ParameterSource.DEFAULT for name in ("profile", "http_port")}
     if serve:
-        _serve(pipeline, http_port)
+        profile = profile if is_given["profile"] else "lexical"
+        # Models on a CPU would take minutes over a long past.
+        _serve(Pipeline.open(profile, scoring), http_port, past_windows=35 if profile == "lexical" else 2)
+    elif is_given["http_port"]:
+        raise click.UsageError("--http-port needs --serve")
     else:
-        _show_samples(pipeline)
+        _show_samples(Pipeline.open(profile, scoring))
 
 
 def _show_samples(pipeline: "Pipeline") -> None:
@@ -67,7 +76,7 @@ def _show_samples(pipeline: "Pipeline") -> None:
         running.result()
 
 
-def _serve(pipeline: "Pipeline", port: int) -> None:
+def _serve(pipeline: "Pipeline", port: int, past_windows: int) -> None:
     from groundstream.monitor.sample_traffic import TURNS_PER_WINDOW, WINDOW_SECONDS, keep_sending_samples
     from groundstream.monitor.service import run_monitor
     from groundstream.monitor.settings import MonitorSettings
@@ -84,7 +93,7 @@ def _serve(pipeline: "Pipeline", port: int) -> None:
     ):
         running = [
             pool.submit(Worker(WorkerSettings(kafka), pipeline, sizes).run, stop.is_set),
-            pool.submit(keep_sending_samples, kafka, names.input_topic, stop),
+            pool.submit(keep_sending_samples, kafka, names.input_topic, past_windows, stop),
         ]
         try:
             run_monitor(

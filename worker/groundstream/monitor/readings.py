@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import orjson
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationError, field_validator
 
 from groundstream.events import CheckedCall, Event, Signal, Span, Status
 
@@ -13,6 +13,7 @@ _NAME_CHARS = 120
 # Times outside these bounds come from a broken clock or a default value.
 _EARLIEST = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 _AHEAD_SECONDS = 3600
+_DETAILS = {"transcript_id", "reason", "score", "answer", "spans", "calls", "signals", "truncated"}
 
 
 def clipped(text: str, most: int) -> str:
@@ -87,10 +88,20 @@ class Reading(Event):
 def read_verdict(value: bytes, keeps_text: bool) -> Reading | None:
     try:
         # orjson reads deeper nesting than pydantic does.
-        reading = Reading.model_validate(orjson.loads(value))
+        reading = _validated(orjson.loads(value))
     except ValueError:
         return None
     return reading if keeps_text else _without_text(reading)
+
+
+def _validated(fields: Any) -> Reading:
+    try:
+        return Reading.model_validate(fields)
+    except ValidationError as error:
+        # A turn still counts when its details cannot be read, as with a type of span that a later release adds.
+        if not (broken := {own["loc"][0] if own["loc"] else "" for own in error.errors()}) <= _DETAILS:
+            raise
+        return Reading.model_validate({name: fields[name] for name in fields.keys() - broken} | {"truncated": True})
 
 
 def _without_text(reading: Reading) -> Reading:

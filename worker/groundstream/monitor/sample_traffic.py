@@ -19,30 +19,29 @@ from groundstream.stream.topics import DEFAULT_MESSAGE_BYTES
 
 WINDOW_SECONDS = 15
 TURNS_PER_WINDOW = 6
-# The traffic starts this many windows ago, so that the charts have something to show at once.
-_PAST_WINDOWS = 24
-_CYCLE = 30
-_BROKEN = range(_PAST_WINDOWS - 5, _PAST_WINDOWS + 4)
+_CYCLE = 40
+# Counted from the window in which the demo starts.
+_BROKEN = {window % _CYCLE for window in range(-5, 4)}
 
 Transcript = dict[str, Any]
 
 
-def keep_sending_samples(kafka: KafkaSettings, topic: str, stop: Event) -> None:
+def keep_sending_samples(kafka: KafkaSettings, topic: str, past_windows: int, stop: Event) -> None:
     with closing(KafkaSink(kafka, {topic: DEFAULT_MESSAGE_BYTES})) as sink:
-        for due, transcript in sample_traffic(time.time()):
+        for due, transcript in sample_traffic(time.time(), past_windows):
             if stop.wait(max(0, due - time.time())):
                 return
             # One key keeps them in order.
             sink.publish_and_confirm([(topic, Outgoing(b"demo", orjson.dumps(transcript), []))])
 
 
-def sample_traffic(now: float) -> Iterator[tuple[float, Transcript]]:
-    """Without end, each transcript and when it is due."""
+def sample_traffic(now: float, past_windows: int) -> Iterator[tuple[float, Transcript]]:
+    """Without end, each transcript and when it is due. Those of past windows give the charts a start."""
     chance = random.Random(7)
-    first = math.floor(now / WINDOW_SECONDS) - _PAST_WINDOWS
+    first = math.floor(now / WINDOW_SECONDS) - past_windows
     for window in count():
         for turn in range(TURNS_PER_WINDOW):
-            is_broken = window % _CYCLE in _BROKEN and chance.random() < 0.75
+            is_broken = (window - past_windows) % _CYCLE in _BROKEN and chance.random() < 0.75
             made = {
                 "billing": _billing(chance, is_broken),
                 "parcels": _parcels(chance, overreaches=turn == 3 and window % 7 == 2),

@@ -63,7 +63,7 @@ export const agentText = ({ agent, tenant }) => `${agent ?? "unnamed agent"}${te
 
 export function agentName({ agent, tenant }) {
   const own = html("bdi", { class: "agent" }, agent ?? "unnamed agent");
-  return html("span", { class: "who" }, own, tenant && " ", tenant && html("bdi", { class: "muted" }, tenant));
+  return html("span", { class: "who" }, own, tenant && html("span", { class: "muted" }, " · ", html("bdi", {}, tenant)));
 }
 
 export function meter(share) {

@@ -31,7 +31,7 @@ export function showOverview(overview, chosen) {
 function showTotals({ totals }) {
   const share = (count) => (totals.total ? percent(count / totals.total) : "–");
   const tiles = [
-    ["Turns", number(totals.total), "in the charts' windows"],
+    ["Turns", number(totals.total), "in the charts"],
     ["Hallucinated", share(totals.hallucinated), counted(totals.hallucinated, "turn")],
     ["Unverifiable", share(totals.unverifiable), counted(totals.unverifiable, "turn")],
     ["Dead letters", number(totals.dead_letters), "not scored"],
@@ -71,7 +71,8 @@ function agentCard(agent, overview, top, isChosen) {
     html("div", { class: "title" },
       html("button", { type: "button", class: "plain", "data-agent": agent.key, "aria-pressed": isChosen }, agentName(agent)),
       agent.firing && html("span", { class: "badge firing" }, "firing"),
-      html("b", { title: "The hallucinated share of all turns in this chart" }, percent(agent.hallucinated / agent.total))),
+      html("b", { title: "The hallucinated share of all turns in this chart" }, percent(agent.hallucinated / agent.total),
+        html("small", {}, " overall"))),
     html("p", { class: "muted" }, notes.join(" · ")),
     html("div", { class: "plot" },
       html("div", { class: "scale", "aria-hidden": "true" }, html("span", {}, percent(top)), html("span", {}, "0")),

@@ -57,7 +57,7 @@ function detail(verdict) {
   const overall = verdict.score === null ? [] : [{ name: "overall", state: "scored", score: verdict.score }];
   return [
     html("p", { class: "answer" }, answer(verdict)),
-    verdict.truncated && html("p", { class: "muted" }, "Parts of this verdict were cut for size."),
+    verdict.truncated && html("p", { class: "muted" }, "Parts of this verdict are left out."),
     verdict.reason && html("p", {}, "Not verified: ", verdict.reason),
     notes.length > 0 && html("ul", { class: "notes" }, notes),
     html("dl", { class: "signals" }, [...overall, ...verdict.signals].map(signal)),
