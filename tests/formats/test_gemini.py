@@ -75,8 +75,9 @@ def test_evidence_that_the_record_lacks_gives_unverifiable(lexical, record, reas
     assert (verdict.status, reason in verdict.reason) == ("unverifiable", True)
 
 
-def test_a_call_that_gemini_could_not_parse_is_malformed(lexical):
-    candidate = {"finishReason": "MALFORMED_FUNCTION_CALL", "finishMessage": "Malformed function call: quote(lot="}
+@pytest.mark.parametrize("reason", ["MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"])
+def test_a_call_that_gemini_refused_is_malformed(lexical, reason):
+    candidate = {"finishReason": reason, "finishMessage": "Malformed function call: quote(lot="}
     assert finding_types(*lexical.score([logged([ASKED], candidate=candidate)])) == ["malformed_call"]
 
 

@@ -28,7 +28,7 @@ def read_gemini(request: Record, response: Record) -> Conversation:
     for content in _listed(either(response, "automaticFunctionCallingHistory") or request.get("contents")):
         drafts.append(_draft(_role(content), content))
     candidate = next(iter(mappings(response.get("candidates"), "candidates")), response)
-    is_malformed = either(candidate, "finishReason") == "MALFORMED_FUNCTION_CALL"
+    is_malformed = either(candidate, "finishReason") in ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
     if candidate.get("content") or is_malformed:
         drafts.append(reply := _draft("model", candidate.get("content")))
         reply.tokens = read_gemini_tokens(mapping(either(candidate, "logprobsResult"), "logprobsResult"))
