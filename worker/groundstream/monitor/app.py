@@ -27,6 +27,8 @@ from groundstream.monitor.vitals import MonitorVitals
 log = logging.getLogger(__name__)
 
 _SEND_SECONDS = 0.25
+# Well inside any session timeout.
+_LEASE_SECONDS = 2
 _RAW = {"key_serializer": "raw", "value_serializer": "raw"}
 
 
@@ -54,7 +56,7 @@ class MonitorApp(faust.App):  # type: ignore[misc]
         self.alert_waiting = {sink: asyncio.Event() for sink in sinks}
         self._router: Router | None = None
         self._ready_generation: int | None = None
-        self.ready_since = 0.0
+        self.ready_since = self._owns_until = 0.0
         self._sending, self._counting = asyncio.Lock(), asyncio.Lock()
         self._done: dict[TopicPartition, int] = {}
         self._committed: dict[TopicPartition, int] = {}
@@ -152,7 +154,7 @@ class MonitorApp(faust.App):  # type: ignore[misc]
 
     async def _count(self, message: Any) -> None:
         async with self._counting:
-            if not self._is_current(message):
+            if not await self._still_owns(message):
                 return
             try:
                 batch = Batch.decode(message.value or b"")
@@ -165,6 +167,18 @@ class MonitorApp(faust.App):  # type: ignore[misc]
                 if self.shards[message.partition].deliveries:
                     self._wake_sinks()
             self._done[TopicPartition(message.topic, message.partition)] = message.offset + 1
+
+    async def _still_owns(self, message: Any) -> bool:
+        """A monitor that was frozen past its session can still fetch, and would overwrite what its successor saved.
+
+        The broker refuses a commit from one that has left the group.
+        """
+        while self._is_current(message) and (asked_at := time.monotonic()) > self._owns_until:
+            if await self.consumer.commit_offsets({TopicPartition(message.topic, message.partition): message.offset}):
+                self._owns_until = asked_at + _LEASE_SECONDS
+                break
+            await asyncio.sleep(_LEASE_SECONDS / 2)
+        return self._is_current(message)
 
     async def _save(self, partition: int) -> None:
         sent = []

@@ -28,11 +28,15 @@ Transcript = dict[str, Any]
 
 def keep_sending_samples(kafka: KafkaSettings, topic: str, past_windows: int, stop: Event) -> None:
     with closing(KafkaSink(kafka, {topic: DEFAULT_MESSAGE_BYTES})) as sink:
+        ready: list[tuple[str, Outgoing]] = []
         for due, transcript in sample_traffic(time.time(), past_windows):
-            if stop.wait(max(0, due - time.time())):
-                return
+            if due > time.time():
+                sink.publish_and_confirm(ready)
+                ready = []
+                if stop.wait(max(0, due - time.time())):
+                    return
             # One key keeps them in order.
-            sink.publish_and_confirm([(topic, Outgoing(b"demo", orjson.dumps(transcript), []))])
+            ready.append((topic, Outgoing(b"demo", orjson.dumps(transcript), [])))
 
 
 def sample_traffic(now: float, past_windows: int) -> Iterator[tuple[float, Transcript]]:
