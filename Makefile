@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DATA ?= ../shared/data
 
-.PHONY: demo test faults lint install services services-down schemas heads
+.PHONY: demo test bench faults lint install services services-down schemas heads
 
 demo: $(VENV)/.product
 	$(BIN)/groundstream demo
@@ -17,6 +17,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+bench: $(VENV)/.dev
+	$(PYTHON) tests/services/manage.py around $(BIN)/python -m tests.benchmarks.speed $(ARGS)
 
 faults: $(VENV)/.dev
 	$(BIN)/python -m tests.faults.suite $(ARGS)
@@ -36,11 +39,11 @@ schemas: $(VENV)/.product
 SETS := toolace toolace_clean_turns agent_runs ragtruth_data2txt quintd ragtruth_qa
 FIT = $(BIN)/groundstream fit $(SETS:%=$(DATA)/%.jsonl) --weight agent_runs.jsonl=3 --weight quintd.jsonl=0.5 \
 	--max-flag-rate toolace_clean_turns.jsonl=1
-MODEL_SHARES := toolace.jsonl=0.55 agent_runs.jsonl=0.5 ragtruth_data2txt.jsonl=0.35 ragtruth_qa.jsonl=0.08 \
-	toolace_clean_turns.jsonl=0 quintd.jsonl=0 rewrites=0.4
+MODEL_SHARES := toolace_clean_turns.jsonl=0.5 ragtruth_data2txt.jsonl=0.8 quintd.jsonl=0.24 ragtruth_qa.jsonl=0.2 \
+	rewrites=0.45
 heads: $(VENV)/.product
 	$(FIT) --profile lexical --out worker/groundstream/profiles/lexical
-	$(FIT) --profile default --out worker/groundstream/profiles/default --precision fp32 $(MODEL_SHARES:%=--model-share %)
+	$(FIT) --profile default --out worker/groundstream/profiles/default $(MODEL_SHARES:%=--model-share %)
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "groundstream needs Python 3.11 or later; set PYTHON to one." >&2; exit 1; }

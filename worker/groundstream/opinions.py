@@ -53,7 +53,8 @@ def fuse(profile: Profile, seen: Observation, opinions: Mapping[str, Opinion], c
         return with_findings(seen, mean, precisions) if calibrated else mean
     own = {branch: opinion.logits for branch, opinion in sorted(voters.items()) if opinion.logits is not None}
     logits = blended_logits(seen, own, profile.linear[f"{name}.word"].logits(blend_inputs(seen, list(own.values()))))
-    return score_turn(seen, logits, profile.linear[f"{name}.turn"], precisions)
+    beside = [own[branch] for branch in sorted(profile.tunings) if branch in own]
+    return score_turn(seen, logits, profile.linear[f"{name}.turn"], precisions, beside)
 
 
 def blended_logits(seen: Observation, own: Mapping[str, Floats], blend: Floats) -> Floats:

@@ -110,7 +110,9 @@ def compare_streaming(given, checkpoints):
         latencies += own
     middle, tail = 1000 * np.percentile(latencies, [50, 99])
     print(f"\n{len(rows)} rows a second in process: {spread(alone)}; through Kafka and Redis: {spread(streamed)}")
-    print(f"That is {median(streamed) / median(alone):.0%}. Latency at half load: p50 {middle:.0f} ms, p99 {tail:.0f} ms")
+    print(
+        f"That is {median(streamed) / median(alone):.0%}. Latency at half load: p50 {middle:.0f} ms, p99 {tail:.0f} ms"
+    )
     return {"in_process": alone, "through_kafka": streamed, "latencies": latencies}
 
 

@@ -73,7 +73,9 @@ def main():
     scorer.score(warm_up())
     counts = count_operations()
     # A conversation's turns arrive apart, so no batch holds two of them.
-    print(json.dumps({name: measure(scorer, rows, name == "conversation", counts) for name, rows in job["rows"].items()}))
+    print(
+        json.dumps({name: measure(scorer, rows, name == "conversation", counts) for name, rows in job["rows"].items()})
+    )
 
 
 if __name__ == "__main__":

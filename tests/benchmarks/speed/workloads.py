@@ -25,7 +25,9 @@ def single_turns(count):
         groups.setdefault(row["group"], []).append(row)
     # The cascade's cost depends on how sure the heads are, and they are surer of rows that they were fitted on.
     order = sorted(groups, key=lambda group: (draw(group) >= HELD_OUT_SHARE, chance.random()))
-    return [chance.choices(groups[group], [row.get("weight", 1) for row in groups[group]])[0] for group in order[:count]]
+    return [
+        chance.choices(groups[group], [row.get("weight", 1) for row in groups[group]])[0] for group in order[:count]
+    ]
 
 
 def conversation(count):
@@ -61,7 +63,9 @@ def large_results(count):
     rows = []
     for seed in range(count):
         orders = list(shop_traffic(450, seed + 1))
-        rows.append({"context": [own["context"] for own in orders], "answer": random.Random(seed).choice(orders)["answer"]})
+        rows.append(
+            {"context": [own["context"] for own in orders], "answer": random.Random(seed).choice(orders)["answer"]}
+        )
     return rows
 
 

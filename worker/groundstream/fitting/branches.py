@@ -14,7 +14,7 @@ from groundstream.fitting.learners import as_trees, fit_linear, fit_trees, tree_
 from groundstream.fitting.rows import Row
 from groundstream.fitting.words import WordTable
 from groundstream.fusion.heads import Adapter, Linear, Trees
-from groundstream.fusion.scores import blend_inputs, turn_inputs, word_probabilities
+from groundstream.fusion.scores import blend_inputs, stacked_inputs
 from groundstream.opinions import ADAPTED_BLOCKS, blended_logits
 from groundstream.progress import Track, untracked
 
@@ -78,11 +78,13 @@ def fit_blend(rows: Sequence[Row], logits: Mapping[str, Sequence[Floats]], seed:
     return word, [blended_logits(row.seen, each, blend) for row, each, blend in parts]
 
 
-def fit_turn(rows: Sequence[Row], logits: Sequence[Floats], precisions: Mapping[str, float] | None) -> Linear:
-    inputs = [
-        turn_inputs(row.seen, word_probabilities(row.seen, own, precisions))
-        for row, own in zip(rows, logits, strict=True)
-    ]
+def fit_turn(
+    rows: Sequence[Row],
+    logits: Sequence[Floats],
+    precisions: Mapping[str, float] | None,
+    beside: Sequence[Sequence[Floats]] = (),
+) -> Linear:
+    inputs = [stacked_inputs(row.seen, own, precisions) for row, *own in zip(rows, logits, *beside, strict=True)]
     labels = np.array([[row.has_wrong_statement] for row in rows])
     return fit_linear(np.array(inputs), labels, np.array([row.weight for row in rows]), 0.05)
 

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from groundstream.detectors import load_detector, load_pass
-from groundstream.detectors.base import Backbone, Tuning
+from groundstream.detectors.base import Backbone, Floats, Tuning
 from groundstream.errors import GroundstreamError
 from groundstream.fitting.bands import narrowest_band
 from groundstream.fitting.branches import LexicalFit, ModelFit, fit_blend, fit_lexical, fit_model, fit_turn
@@ -83,16 +83,23 @@ def assemble(
     for branch, fit in models.items():
         linear |= {f"{branch}.word": fit.word, f"{branch}.turn": fit_turn(read, fit.logits, None)}
     blends = {LEXICAL: logits[LEXICAL]}
+
+    def tuned_among(branches: Sequence[str]) -> list[list[Floats]]:
+        """Tuning teaches which claims are wrong, and a blend that is fitted word by word loses some of that."""
+        return [logits[branch] for branch in sorted(tunings) if branch in branches]
+
     for branches in (*combinations(logits, len(logits) - 1), tuple(logits)):
         if len(branches) > 1:
             blend = blend_name(branches)
             linear[f"{blend}.word"], blends[blend] = fit_blend(read, {own: logits[own] for own in branches}, plan.seed)
-            linear[f"{blend}.turn"] = fit_turn(read, blends[blend], precisions if LEXICAL in branches else None)
+            linear[f"{blend}.turn"] = fit_turn(
+                read, blends[blend], precisions if LEXICAL in branches else None, tuned_among(branches)
+            )
 
     def scores(branches: list[str]) -> list[float]:
         blend = blend_name(branches) if len(branches) > 1 else LEXICAL
-        pairs = zip(read, blends[blend], strict=True)
-        return [score_turn(row.seen, own, linear[f"{blend}.turn"], precisions).turn for row, own in pairs]
+        head, each = linear[f"{blend}.turn"], zip(read, blends[blend], *tuned_among(branches), strict=True)
+        return [score_turn(row.seen, own, head, precisions, beside).turn for row, own, *beside in each]
 
     whole = scores(list(logits))
     threshold = best_threshold(read, whole, plan.max_flag_rates)

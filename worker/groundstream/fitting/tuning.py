@@ -16,10 +16,10 @@ _RANK = 16
 _BATCH = 16
 # Batches are cut from this many claims sorted by length, so that little is padding.
 _POOL = 24 * _BATCH
-_RATES = {"updates": 1e-3, "hinting": 4e-3, "head": 1e-3}
+_RATES = {"updates": 1.2e-3, "hinting": 4e-3, "head": 1e-3}
 _WORDS_IN_A_CLAIM = 20
 # One wrong word makes a turn wrong, so a claim's worst word counts this many times more.
-_WORST_WORD = 4
+_WORST_WORD = 3
 
 
 class _Update(nn.Module):

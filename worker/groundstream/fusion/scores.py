@@ -54,10 +54,23 @@ def turn_inputs(seen: Observation, words: Floats) -> Floats:
     return np.hstack([logit(0.002 + 0.996 * np.array(worst)), -np.log(1.01 - by_type), amounts]).astype(np.float32)
 
 
-def score_turn(seen: Observation, logits: Floats, head: Linear, precisions: Mapping[str, float] | None) -> Scores:
+def stacked_inputs(seen: Observation, logits: Sequence[Floats], precisions: Mapping[str, float] | None) -> Floats:
+    return np.hstack([turn_inputs(seen, word_probabilities(seen, own, precisions)) for own in logits])
+
+
+def score_turn(
+    seen: Observation,
+    logits: Floats,
+    head: Linear,
+    precisions: Mapping[str, float] | None,
+    beside: Sequence[Floats] = (),
+) -> Scores:
+    """A blend's head may also weigh the logits of its branches, `beside` its own."""
     words = word_probabilities(seen, logits, precisions)
     is_judged = (seen.is_statement if precisions is None else seen.is_checked).any()
-    stated = float(sigmoid(head.logits(turn_inputs(seen, words)))[0]) if is_judged else 0.0
+    inputs = turn_inputs(seen, words)
+    inputs = np.hstack([inputs, stacked_inputs(seen, beside, precisions)]) if beside else inputs
+    stated = float(sigmoid(head.logits(inputs))[0]) if is_judged else 0.0
     stated = max([stated, *(floor for column, _, floor in _floors(seen, precisions) if column != MISSING_TOOL)])
     return Scores(words, 1 - (1 - stated) * (1 - float(words[:, MISSING_TOOL].max())))
 
