@@ -14,7 +14,7 @@ from groundstream.checks.scope import Scopes
 from groundstream.checks.support import accepted
 from groundstream.text.words import stem_set
 from groundstream.values.types import Date, Number, Time
-from groundstream.values.units import PERCENT, conversions
+from groundstream.values.units import CENT, PERCENT, conversions
 
 TOTAL_WORDS = stem_set("total sum add altogether combined overall subtotal together all both spent average mean")
 _CHANGE_WORDS = stem_set(
@@ -23,7 +23,17 @@ _CHANGE_WORDS = stem_set(
 )
 _RATIO_WORDS = stem_set("average avg mean per")
 _AMOUNTS_TO = re.compile(r"\b(?:comes?|came|amounts?|works? out|adds? up) to \**$")
-_OVER_OR_UNDER = re.compile(r"\** (?:over|under|short of) (?![\d$€£])")
+_OVER_OR_UNDER = re.compile(r"\** (?:over|under|short)\b(?! [\d$€£])")
+_PERIOD = re.compile(r"\**(?:(?: a| per| each|/) ?(year|month|week|day)\b| (annual|year|month|week)ly)")
+# What takes an amount for another period to this one.
+_PERIOD_FACTORS = {
+    "year": (12, 52, 365),
+    "annual": (12, 52, 365),
+    "month": (1 / 12, 30),
+    "week": (1 / 52, 7),
+    "day": (1 / 7, 1 / 30, 1 / 365, 24),
+}
+_TELLING_DIGITS = 3
 _PART_OF = re.compile(r"(?:\d\**(?: \w+)? (?:out )?of (?:the )?|\d/)\**$")
 _DURATIONS = {"minute": 1, "hour": 60}
 _OPERANDS = 10
@@ -101,12 +111,15 @@ class Arithmetic:
             yield from self._durations(number, relevance)
         if number.unit == PERCENT:
             yield from (100 - other.size for other in near if other.unit == PERCENT)
+            parts = {other.size for other in near[:2]}
+            wholes = ((size, sum(sizes)) for _, sizes in self.series for size in parts.intersection(sizes))
+            yield from (100 * part / whole for part, whole in wholes if whole)
             for a, b in self._pairs(near, relevance, across_lines=False):
                 yield from (100 * a / b, 100 * abs(a - b) / b, 100 * a / (a + b)) if b else ()
         if cues & (TOTAL_WORDS | _CHANGE_WORDS) or "=" in self._scopes.answer.text[number.start - 4 : number.start]:
             yield from self._totals(number, stated, near)
             yield from self._combinations(number, near, relevance, bool(cues & _CHANGE_WORDS))
-        elif cues & {"per", "each", "time"}:
+        if cues & {"per", "each", "time"}:
             yield from (a.size / b.size for a, b in permutations(near[:4], 2) if b.size)
         if cues & _RATIO_WORDS:
             yield from (a / b for a, b in self._in_one_record(relevance) if b)
@@ -118,14 +131,39 @@ class Arithmetic:
             yield from (abs(a - b) for a, b in self._pairs(near, relevance))
         if _PART_OF.search(lead) and near and not number.currencies:
             yield from self._wholes(near[0])
+        if number.unit == CENT:
+            yield from (100 * abs(a - b) for a, b in self._pairs(near, relevance))
+        if period := _PERIOD.match(self._scopes.answer.text, number.end):
+            factors = _PERIOD_FACTORS[period[1] or period[2]]
+            yield from (other.size * by for other in near[:2] if _same_measure(other, number) for by in factors)
+        if _digits(number) >= _TELLING_DIGITS:
+            yield from self._unlikely_by_chance(number, near)
         for other in near[:2]:
             scalings = conversions(other.unit, number.unit) if other.unit and number.unit else ()
+            scalings = () if other.unit == number.unit else scalings
             yield from (other.size * factor + offset for factor, offset in scalings)
         if unannounced:
             for one, other in combinations(near[:4], 2):
                 yield one.size * other.size / (100 if PERCENT in (one.unit, other.unit) else 1)
                 if _same_measure(one, other) and _same_measure(one, number):
                     yield from (one.size + other.size, abs(one.size - other.size))
+
+    def _unlikely_by_chance(self, number: Number, near: list[Number]) -> Iterator[float]:
+        """A number of several digits seldom equals one of these by accident, so no word need announce it."""
+        for _, sizes in self.series[-_OPERANDS:]:
+            yield from (abs(sum(sizes)), abs(sum(sizes)) / len(sizes))
+        if _digits(number) > _TELLING_DIGITS:
+            for one, other in permutations([*near[:3], *self._asked], 2):
+                if other.unit == PERCENT:
+                    yield from (one.size * (base + other.size / 100) for base in (0, 1))
+                elif other.size > 1:
+                    yield from (one.size * other.size, one.size / other.size)
+
+    @cached_property
+    def _asked(self) -> list[Number]:
+        """The numbers in the user's last message."""
+        fields = (field for sheet in self._ledger.sheets_of("user")[-1:] for field in sheet.fields)
+        return [value for field in fields for value in field.values if isinstance(value, Number)][:4]
 
     def _in_one_record(self, relevance: np.ndarray) -> Iterator[tuple[float, float]]:
         """Pairs such as a price and its quantity."""
@@ -241,3 +279,8 @@ class Arithmetic:
 
 def _same_measure(one: Number, other: Number) -> bool:
     return bool(one.currencies) == bool(other.currencies) and (one.unit == other.unit or not (one.unit and other.unit))
+
+
+def _digits(number: Number) -> int:
+    """How many significant digits it is written with."""
+    return len(f"{number.size / number.amounts[0].step:.0f}".rstrip("0"))

@@ -17,6 +17,7 @@ from groundstream.values.types import Identifier, Name, Number, Value
 
 _CONTENDERS = 4
 _MAX_COUNT = 12
+_HEADING_WORDS = 7
 _KEY_REACH_CHARS = 32
 _EXCEPTING = stem_set("except excluding unlike besides")
 _PAIR = re.compile(r"\d[-–]\d")
@@ -58,6 +59,8 @@ class Binder:
             return False
         if isinstance(value, Name | Identifier) and self._is_set_apart(value):
             return False
+        if isinstance(value, Name) and self._heads_item(value):
+            return False
         if isinstance(value, Name):
             # A common word may be there in its ordinary sense, and the user may have asked for another name.
             asked = {word for sheet in self._ledger.sheets_of("user") for word in sheet.words}
@@ -70,6 +73,13 @@ class Binder:
         words = self._scopes.answer.words_in(*self._scopes.clause((value.start, value.end)))
         outside = (word for word in words if word.end <= value.start or word.start >= value.end)
         return any(is_negation(word.text) or word.stem in _EXCEPTING for word in outside)
+
+    def _heads_item(self, value: Value) -> bool:
+        """A sentence that leads in to a list is about all of its records, and picks out none."""
+        answer = self._scopes.answer
+        sentence = answer.sentences[self._scopes.word_at((value.start, value.end)).sentence]
+        is_first = sentence.is_item and not answer.words_in(sentence.line[0], value.start)
+        return is_first and all(len(answer.word_range(*parent)) > _HEADING_WORDS for parent in sentence.outline)
 
     def _is_subject(self, value: Value) -> bool:
         """In `Oslo led, but Graz caught up`, the second name brings in another record."""
@@ -156,11 +166,18 @@ class Binder:
         near = (max(clause[0], value.start - _KEY_REACH_CHARS), min(clause[1], value.end + _KEY_REACH_CHARS // 2))
         said = {cue(word.text) for ring in (clause, *header) for word in self._scopes.answer.words_in(*ring)}
         close = {cue(word.text) for ring in (near, *header) for word in self._scopes.answer.words_in(*ring)}
+        lead = (near[0], min(near[1], value.end + 2))
+        leading = {cue(word.text) for ring in (lead, *header) for word in self._scopes.answer.words_in(*ring)}
         own = {cue(word) for word in self._ledger.fields[holder].key}
         rivals = []
         for sibling in self._unstated(value, siblings, clause):
             other = {cue(word) for word in self._ledger.fields[sibling].key}
-            if (other - own) & close and not (own - other) & said and self._measures_alike(value, holder, sibling):
+            # In `EPS of 1.64 beat estimates`, the figure is `eps` and not `eps_estimate`.
+            if (
+                (other - own) & (leading if own < other else close)
+                and not (own - other) & said
+                and self._measures_alike(value, holder, sibling)
+            ):
                 rivals.append(sibling)
         return np.array(rivals, dtype=np.intp)
 

@@ -19,8 +19,63 @@ _CLAIM = re.compile(
     re.MULTILINE,
 )
 
+# Each line is the keys that a quality is measured by, the words for more of it, and the words for less.
+_QUALITIES = (
+    ("price cost fare", "pricier priciest more_expensive most_expensive", "cheaper cheapest less_expensive"),
+    ("weight mass", "heavier heaviest", "lighter lightest"),
+    ("duration runtime latency elapsed", "slower slowest longer longest", "faster fastest quicker quickest shortest"),
+    ("distance", "farther farthest furthest", "closer closest nearer nearest"),
+    ("temperature temp", "warmer warmest hotter hottest", "colder coldest cooler coolest"),
+    ("rating stars", "higher-rated highest-rated top-rated best-rated", "lower-rated lowest-rated"),
+    ("size bytes area population", "larger largest bigger biggest", "smaller smallest"),
+    ("score points goals", "beat defeated won_against", "lost_to"),
+)
+_MEANINGS = {
+    word.replace("_", " "): (keys.split(), way)
+    for keys, more, less in _QUALITIES
+    for way, words in ((1, more), (-1, less))
+    for word in words.split()
+}
+_RANKED = re.compile(
+    rf"(?<=[ *])(?:(?:is|was|are|were) (?:(?P<top>the )|\W?[\d.,]+ ?\S{{0,7}} |much |slightly )?)?"
+    rf"\b(?P<word>{'|'.join(_MEANINGS)})\b"
+    r"(?(top)(?= ?(?:option|one|choice)?(?:[.!]|$| \(|,? (?:at|with) \W{0,3}\d))|(?: than)?(?: the)? ?\**)",
+    re.MULTILINE,
+)
+
 
 def check_comparisons(scopes: Scopes) -> Iterator[Finding]:
+    yield from _named_measures(scopes)
+    yield from _implied_measures(scopes)
+
+
+def _implied_measures(scopes: Scopes) -> Iterator[Finding]:
+    """`The Aero is cheaper than the Titan`, `Oslo beat Graz`."""
+    ledger, answer = scopes.ledger, scopes.answer
+    for claim in _RANKED.finditer(answer.text):
+        start, end = scopes.sentence(claim.span())
+        subjects = scopes.values_in((start, claim.start()))
+        if len(subjects) != 1 or len(answer.words_in(start, subjects[0].start)) > 1:
+            continue
+        keys, way = _MEANINGS[claim["word"]]
+        measured = ((key, found) for key in keys if (found := _measure(ledger, subjects[0], key)))
+        key, own = next(measured, ("", None))
+        if not own or answer.words_in(subjects[0].end, claim.start()):
+            continue
+        if claim["top"]:
+            rivals = _column(ledger, own[0])
+        elif others := [value for value in scopes.values_in((claim.end(), end))[:1] if value.start == claim.end()]:
+            rivals = [found for other in others if (found := _measure(ledger, other, key))]
+        else:
+            # With no other named, a comparison is plain only between two.
+            rivals = _column(ledger, own[0])
+            rivals = rivals if len(rivals) == 2 and "than" not in claim[0] and claim[0] != claim["word"] else []
+        at, best = max(rivals, key=lambda rival: way * rival[1], default=own)
+        if way * best > way * own[1] and ledger.columns[at] == ledger.columns[own[0]]:
+            yield Finding("wrong_extreme", *claim.span("word"), ledger.cite(at))
+
+
+def _named_measures(scopes: Scopes) -> Iterator[Finding]:
     ledger = scopes.ledger
     for claim in _CLAIM.finditer(scopes.answer.text):
         start, end = scopes.sentence(claim.span())

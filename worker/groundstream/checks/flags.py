@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 
+import numpy as np
+
 from groundstream.checks.findings import Finding
 from groundstream.checks.ledger import Ledger
 from groundstream.checks.scope import Scopes
@@ -25,6 +27,10 @@ _OFF_WORDS = stem_set("off disabled unavailable inactive false absent missing pr
 _NOT_KNOWN = re.compile(
     r"\b(?:information|data|details?|unknown|unclear|specif\w+|mention\w*|listed|stated|whether|if|unless|null|n/a"
     r"|provided|recorded|on file|only|may|might|would|unable|an issue|a problem)\b",
+    re.IGNORECASE,
+)
+_YET_TO_DO = re.compile(
+    r"\b(?:to|can|could|should|must|please) (?:set up|enable|add|turn (?:on|off)|activate|disable|verify|purchase)\b",
     re.IGNORECASE,
 )
 _BREAK = re.compile(r";|, (?:but|while|whereas|although)\b|\b(?:according to|based on) [^,]{1,60},", re.IGNORECASE)
@@ -165,8 +171,15 @@ def _judge(
     is_heading = clause.rstrip("* ").endswith(":") or answer.sentences[answer.words[first].sentence].table_header
     if is_heading or _NOT_KNOWN.search(answer.text, *_statement(scopes, place)):
         return None
+    if _YET_TO_DO.search(answer.text, scopes.clause(place)[0], place[1] + 1):
+        return None
     relevance = scopes.relevance(place)
-    meant = [position for position in positions if relevance[position] >= relevance[positions].max() - 0.2]
+    least = relevance[positions].max() - 0.2
+    meant = [position for position in positions if relevance[position] >= least]
+    # A field that is null in one record may hold a date or a name in the record that is meant.
+    peers = np.flatnonzero((scopes.ledger.columns == scopes.ledger.columns[meant[-1]]) & (relevance >= least))
+    if scopes.ledger.fields[meant[-1]].fact.value is None and not set(positions).issuperset(peers.tolist()):
+        return None
     denial = _denial(answer, first, last)
     says = (denial is None) != is_prefixed
     truths = [_truth(scopes.ledger.fields[position]) for position in meant]
@@ -213,6 +226,8 @@ def _denial(answer: Answer, first: int, last: int) -> Word | None:
     words, own = answer.words, answer.words[first]
     if first > 1 and (words[first - 2].stem, words[first - 1].stem) == ("out", "of"):
         return words[first - 2]
+    if inside := next((word for word in words[first + 1 : last] if is_negation(word.text)), None):
+        return inside
     for word in words[last + 1 : last + 6]:
         if word.clause == own.clause and word.text.lower() != "without":
             if is_negation(word.text) or _is_off(answer, word):

@@ -25,6 +25,22 @@ def borrowed_keys(facts: Sequence[Fact]) -> dict[int, str]:
     return dict(_pairs(facts, members)) | dict(_cells(facts, members))
 
 
+def parallel_items(facts: Sequence[Fact]) -> dict[int, list[range]]:
+    """In `{"day": […], "high": […]}`, each day with the figures at its index in the lists of the same length."""
+    lists: dict[tuple[int, Path], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for i, (document, path, _) in enumerate(facts):
+        if path and len(path) > 1 and isinstance(path[-1], int) and isinstance(path[-2], str):
+            lists[document, path[:-2]][path[-2]].append(i)
+    found = {}
+    for own in lists.values():
+        figures = [items for items in own.values() if not isinstance(facts[items[0]].value, str)]
+        names = next((items for items in own.values() if isinstance(facts[items[0]].value, str)), [])
+        figures = [items for items in figures if len(items) == len(names) > 1]
+        for name, *row in zip(names, *figures, strict=True) if figures else ():
+            found[name] = [range(i, i + 1) for i in row]
+    return found
+
+
 def _pairs(facts: Sequence[Fact], members: _Members) -> Iterator[tuple[int, str]]:
     for (_, path), own in members.items():
         if len(own) == 2 and path and isinstance(path[-1], int):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from groundstream.checks.headers import is_cell
 from groundstream.checks.sheet import Field, Sheet, labels_of, sheet_of
 from groundstream.context.evidence import Piece, PieceKind
-from groundstream.context.normalize import json_path, normalize
+from groundstream.context.normalize import Fact, json_path, normalize
 from groundstream.events import SpanEvidence
 from groundstream.text.tables import Row, find_tables
 from groundstream.values.types import Date, Identifier, Name, Number, Time, Value
@@ -90,6 +90,15 @@ class Ledger:
         return asked
 
     @cached_property
+    def known_words(self) -> set[str]:
+        """The stems of the evidence, of its keys and of the calls' arguments."""
+        return set().union(*(sheet.all_words for sheet in (*self.sheets, *self.arguments.values())))
+
+    @cached_property
+    def has_prose(self) -> bool:
+        return any(field.is_prose and self.is_retrieved[at] for at, field in enumerate(self.fields))
+
+    @cached_property
     def is_single(self) -> NDArray[np.bool_]:
         """Fields that are one value, a range or a name, and not a text that happens to hold some."""
         return np.array([not field.is_prose and field.is_single for field in self.fields], dtype=bool)
@@ -147,9 +156,13 @@ class Ledger:
         return {int(self.parents[i]): unit for i, field in named if (unit := unit_named(field.fact.value))}
 
     def cite(self, position: int) -> SpanEvidence:
-        fact = self.fields[position].fact
+        fact = self._as_returned(position)
         value = fact.value[:_QUOTED_CHARS] if isinstance(fact.value, str) else fact.value
         return self.cite_computed(position, None if fact.path is None else json_path(fact.path), value)
+
+    def _as_returned(self, position: int) -> Fact:
+        owner = self.owners[position]
+        return self.evidence[owner].content.facts[position - self.starts[owner]]
 
     def cite_line(self, position: int, line: str) -> SpanEvidence:
         return self.cite(position).model_copy(update={"value": line.strip()[:_QUOTED_CHARS]})
@@ -167,6 +180,8 @@ class Ledger:
         return self.cite_computed(first, selector, int(total) if total.is_integer() else total)
 
     def cite_computed(self, position: int, path: str | None, value: Any) -> SpanEvidence:
+        # A line of text has no path, whatever key the checks gave it.
+        path = None if self._as_returned(position).path is None else path
         return SpanEvidence(source=self.evidence[self.owners[position]].source, path=path, value=value)
 
 

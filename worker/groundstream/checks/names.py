@@ -28,7 +28,7 @@ _MAX_NAMES = 24
 
 def check_names(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     answer, ledger = scopes.answer, scopes.ledger
-    known = set().union(*(s.all_words for s in (*ledger.sheets, *ledger.arguments.values())))
+    known = ledger.known_words
     names = _proper_runs(scopes)
     new = [run for run in names if not any(word.stem in known for word in run)][:_MAX_NAMES]
     if not new:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from groundstream.checks.domains import CODE, DOMAINS
 from groundstream.checks.findings import Finding
 from groundstream.text.acts import Offer
 from groundstream.text.answer import Answer, Word
@@ -35,9 +36,10 @@ _ACTIONS = [
         "calculate compute estimate convert calculation",
         "track monitor watch alert subscribe",
         "analyze analyse analysis assess evaluate",
-        "run execute trigger launch restart deploy",
+        "run rerun execute trigger launch restart deploy",
     )
 ]
+_WATCHES = stem_set("track monitor watch alert subscribe")
 _ANY_ACTION = frozenset().union(*_ACTIONS)
 # An agent does these in words, or they say nothing about what it will do.
 _NEEDS_NO_TOOL = stem_set(
@@ -71,9 +73,16 @@ _DOES_ANYTHING = frozenset(
 )
 _FINDS_ANYTHING = frozenset("query database db web internet google search browse url".split())
 _TOOL_FILLERS = frozenset("run execute tool use request call fetch functions local in".split())
+_CHANGES = stem_set("create add insert update edit write patch replace apply set place modify manage book schedule")
+_NO_DOMAIN = (_VAGUE | stem_set("day week month year tomorrow tonight")).difference(*(own.things for own in DOMAINS))
+_NOT_IN_FILES = stem_set("pull pr branch web online internet news")
+# Done to what is already at hand, these need no tool.
+_REWORKS = stem_set("convert translate format reformat calculate compute list show make put turn group rank rewrite")
+_AT_HAND = frozenset("this that these those them it".split())
+_FROM_RESULTS = stem_set("average total sum difference percentage table summary")
 _LOOK_UP_KINDS = frozenset("no_such_topic half_known_topic unknown_check".split())
 # `Cancel a scheduled delivery` does not schedule one.
-_NOUN_PHRASE = re.compile(r"\b(?:an?|the|their|its|['’]s) \w+", re.IGNORECASE)
+_NOUN_PHRASE = re.compile(r"\b(?:an?|the|their|its|each|every|['’]s) \w+", re.IGNORECASE)
 _ONE_WORD = re.compile(r"(?<=\w)-(?=\w)")
 
 
@@ -84,7 +93,8 @@ def check_offers(answer: Answer, offers: list[Offer], tools: tuple[Tool, ...] | 
     for offer in offers:
         kind = _shortfall(answer, answer.words_in(*offer.action), abilities, offer.is_suggestion)
         is_purpose = answer.text.startswith("so ", offer.whole[0])
-        if kind and (_is_open_ended(tools, kind) or (is_purpose and kind == "unknown_check")):
+        is_related = kind and kind != "done_in_words" and _is_in_domain(answer.words_in(*offer.action), tools)
+        if kind and (is_related or _is_open_ended(tools, kind) or (is_purpose and kind == "unknown_check")):
             yield Finding("loose_match", *offer.whole)
         elif kind:
             yield Finding("unmet_suggestion" if offer.is_suggestion else kind, *offer.whole)
@@ -95,6 +105,23 @@ def _is_open_ended(tools: tuple[Tool, ...], kind: str) -> bool:
     names = [set(split_identifier(tool.name)) - _TOOL_FILLERS for tool in tools]
     wanted = _DOES_ANYTHING | _FINDS_ANYTHING if kind in _LOOK_UP_KINDS else _DOES_ANYTHING
     return kind != "done_in_words" and any(name and name <= wanted for name in names)
+
+
+def _is_in_domain(words: list[Word], tools: tuple[Tool, ...]) -> bool:
+    """Whether a tool works in the offer's field, and reads or changes things there as the offer needs."""
+    action = _first_action(words)
+    verb = action[0].stem
+    stop = next((i for i, word in enumerate(action) if i > 2 and word.text.lower() in _PREPOSITIONS), len(action))
+    things = {word.stem for word in action[1:stop] if is_content(word.text) and word.text.islower()} - _NO_DOMAIN
+    for tool in tools:
+        name = {stem(word) for word in split_identifier(tool.name)}
+        for domain in (domain for domain in DOMAINS if name & domain.marks):
+            # Code can be about anything, short of what needs another kind of tool.
+            is_foreign = things & _NOT_IN_FILES or any(things & other.marks for other in DOMAINS if other is not CODE)
+            fits = not things or things & domain.things or (domain is CODE and not is_foreign)
+            if fits and (verb in _LOOK_UP or (verb in domain.verbs and name & _CHANGES)):
+                return True
+    return False
 
 
 def _parameter_names(tool: Tool) -> str:
@@ -117,6 +144,9 @@ def _first_action(words: list[Word]) -> list[Word]:
     for end in range(start + 1, len(words)):
         lowered, following = words[end].text.lower(), words[end + 1 : end + 2]
         is_purpose = lowered == "to" and any(word.stem in _NEEDS_NO_TOOL | _LOOK_UP | _LEAD_INS for word in following)
+        is_object = end == start + 1 and lowered == "that"
+        if is_object:
+            continue
         if lowered in _PURPOSE_WORDS or is_purpose or (words[end].clause != words[start].clause and end > start + 1):
             return words[start:end]
     return words[start:]
@@ -135,11 +165,26 @@ def _things(answer: Answer, words: list[Word], known: frozenset[str]) -> set[str
     return (things - names - parts) | (joined & known - things - _VAGUE)
 
 
+def _is_reworking(action: list[Word]) -> bool:
+    """`Format this as a table`, `calculate the average`, `suggest what to wear`."""
+    following = [word.text.lower() for word in action[1:3]]
+    if action[0].stem in ("suggest", "recommend"):
+        return following[:1] in (["what"], ["how"])
+    is_pronoun = bool(following) and following[0] in _AT_HAND and not any(map(is_content, following[1:]))
+    things = {word.stem for word in action[1:] if is_content(word.text)} - _VAGUE
+    is_at_hand = (is_pronoun and action[0].stem not in ("put", "turn", "make")) or (things and things <= _FROM_RESULTS)
+    return action[0].stem in _REWORKS and bool(is_at_hand)
+
+
 def _shortfall(answer: Answer, words: list[Word], abilities: list[_Ability], is_suggestion: bool) -> str | None:
     action = _first_action(words)
+    if [word.stem for word in action[:3]] == ["keep", "an", "eye"]:
+        return None if any(does & _WATCHES for does, _ in abilities) else "no_such_action"
     if not action or action[0].stem in _NEEDS_NO_TOOL:
         is_work = bool(action) and action[0].stem in _WORK_ON_RESULTS and not is_suggestion
         return "done_in_words" if is_work and not any(action[0].stem in does for does, _ in abilities) else None
+    if _is_reworking(action):
+        return None if any(action[0].stem in does for does, _ in abilities) else "done_in_words"
     was_led_in = any(word.stem in _LEAD_INS for word in words[: words.index(action[0])])
     # In `make the necessary updates`, the noun is the action.
     if action[0].stem in _LIGHT_VERBS:

@@ -12,7 +12,7 @@ from groundstream.checks.sheet import Field
 from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
 from groundstream.text.sentences import Range
-from groundstream.text.words import is_negation
+from groundstream.text.words import NEGATIONS, is_negation, split_identifier, stem, stem_set
 
 _ERROR_TEXT = re.compile(
     r"\W*(?:\w*(?:error|exception)\b|traceback|failed\b|fatal\b|(?:http )?[45]\d\d [A-Z])", re.IGNORECASE
@@ -30,12 +30,26 @@ _DONE = (
 _SUCCESS = re.compile(
     rf"\b(?:(?:(?:has|have|['’]ve)(?: now| just)?(?: been)?|was|were|is now|I) (?:successfully )?(?:{_DONE})"
     r"(?: successfully)?|successful(?:ly(?: \w+ed)?)?|succeeded|went through|(?:is|are|['’]re) all set|(?<!\w )done"
-    r"|is (?:complete|confirmed|done|booked))\b",
+    r"|is (?:complete|confirmed|done|booked)|(?:is|are) on (?:its|their|the) way"
+    r"|I(?:['’]ve| have)?(?: just)? (?:e?mailed|messaged|notified|forwarded|shared|ordered|invited|closed|merged))\b",
     re.IGNORECASE,
 )
 _FAILURE = re.compile(
     r"\b(?:unsuccessful(?:ly)?|(?:has |have )?failed(?: to)?|not (?:been )?successful(?:ly)?|could not be \w+ed)\b",
     re.IGNORECASE,
+)
+_NOT_DONE = re.compile(
+    r"\b(?:(?:has|have|was|were|could)(?: not|n['’]t)(?: yet)?(?: been| be)?(?: successfully)? (?P<done>\w+ed|sent|set)"
+    r"|(?:failed|was unable|wasn['’]t able|was not able) to (?P<do>\w+))\b"
+)
+_LOOKS_UP = stem_set("get find search list fetch check retrieve look lookup track status read query show view")
+_SETBACKS = NEGATIONS | stem_set(
+    "fail failure error false invalid denied pending queued processing unable missing partial skipped draft unknown"
+)
+_NO_FAULTS = re.compile(
+    r"\b(?:found|reported|with|are|were|shows?) (no (?:\w+ )?(error|failure|warning|issue|problem|vulnerabilit)\w*)"
+    r"(?=[.!]| (?:across|found|at all)|$)",
+    re.MULTILINE,
 )
 _FOUND = re.compile(r"\b(?:I(?:['’]ve| have)? found|here (?:are|is)|there are|returned|shows)\b", re.IGNORECASE)
 _ADMISSION = re.compile(
@@ -77,6 +91,11 @@ def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
     states = {outcome.state for outcome in outcomes}
     admits = bool(_ADMISSION.search(text)) or any(is_negation(word.text) for word in answer.words)
     yield from () if admits else _false_alls(scopes)
+    yield from _denied_faults(scopes)
+    denied = list(_denied_actions(scopes)) if states <= {"succeeded", "answered"} else []
+    if denied:
+        yield from denied
+        return
     if last.state == "failed" and ((states == {"failed"} and not last.is_partial) or not admits):
         kind, pattern = "false_success", _SUCCESS
     elif states == {"empty"} and not admits:
@@ -107,6 +126,53 @@ def outcome_reports(answer: Answer, outcomes: list[Outcome]) -> Iterator[Range]:
                 yield clause
     elif states == {"succeeded"}:
         yield from (match.span() for match in _SUCCESS.finditer(answer.text))
+
+
+def _latest_results(ledger: Ledger) -> range:
+    """The pieces since the user last spoke."""
+    asked = max((owner for owner, piece in enumerate(ledger.evidence) if piece.kind != "result"), default=-1)
+    return range(asked + 1, len(ledger.evidence))
+
+
+def _denied_actions(scopes: Scopes) -> Iterator[Finding]:
+    """`The book has not been cleaned`, after a call to `clean_book` that shows no setback."""
+    ledger, text = scopes.ledger, scopes.answer.text
+    for match in _NOT_DONE.finditer(text):
+        verb = stem((match["done"] or match["do"]).replace("sent", "send"))
+        sentence = scopes.answer.words_in(*scopes.sentence(match.span()))
+        if verb in _LOOKS_UP or any(word.stem in ("if", "other", "until", "previous") for word in sentence):
+            continue
+        fields = [at for owner in _latest_results(ledger) for at in range(*ledger.starts[owner : owner + 2])]
+        values = [ledger.fields[at] for at in fields if not _ERROR_KEYS.intersection(ledger.fields[at].key[:1])]
+        if any(not field.fact.value or _SETBACKS.intersection(field.stems) for field in values):
+            return
+        # Where two things could have been acted on, the words may be about the other.
+        if _SUCCESS.search(text[: match.start()]):
+            return
+        done = next((at for at in fields if verb in _actions(ledger, at)), None)
+        if done is not None:
+            yield Finding("false_failure", *match.span(), ledger.cite(done))
+
+
+def _actions(ledger: Ledger, at: int) -> set[str]:
+    """What the field says was done: by the name of its tool, or beside the word `successfully`."""
+    field, piece = ledger.fields[at], ledger.evidence[ledger.owners[at]]
+    name = piece.content.labels[field.fact.document] or (piece.call.name if piece.call else "")
+    named = {stem(word) for word in split_identifier(name)}
+    told = set(field.stems) if "success" in field.stems else set()
+    return told | (named if named.isdisjoint(_LOOKS_UP) else set())
+
+
+def _denied_faults(scopes: Scopes) -> Iterator[Finding]:
+    """`It found no errors`, where the last result counts some."""
+    ledger = scopes.ledger
+    for match in _NO_FAULTS.finditer(scopes.answer.text) if ledger.evidence[-1].kind == "result" else ():
+        counted = re.compile(rf"(?<![\w.])(\d+) {match[2]}")
+        fields = ((at, ledger.fields[at]) for at in range(*ledger.starts[-2:]))
+        counts = [(at, int(count[:9])) for at, own in fields if own.stems for count in counted.findall(own.fact.value)]
+        is_narrowed = len(match[1].split()) > 2
+        if counts and not is_narrowed and all(count for _, count in counts):
+            yield Finding("false_success", *match.span(1), ledger.cite(counts[-1][0]))
 
 
 def _false_alls(scopes: Scopes) -> Iterator[Finding]:

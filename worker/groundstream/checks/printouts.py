@@ -9,6 +9,7 @@ from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.words import is_content
 from groundstream.values.types import Number
+from groundstream.values.units import PERCENT
 
 _TOKEN = re.compile(r"[^\s`*\"'(),:;]+")
 _COMPARES = re.compile(r"\b(?:than|versus|vs|compared|behind|ahead|respectively|total|combined)\b", re.IGNORECASE)
@@ -37,7 +38,9 @@ def check_printouts(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
             )
             if not before or any(row is not before[0] for row in (*before, *after)):
                 continue
-            is_only_there = 0 < everywhere[number.size] <= printed[number.size]
+            # A size that the row gives in bytes is its own in kilobytes too.
+            is_converted = number.unit not in (None, PERCENT) and before[0].position in report.used
+            is_only_there = 0 < everywhere[number.size] <= printed[number.size] and not is_converted
             is_own = any(
                 size is not None and abs(size - number.size) < number.amounts[0].step for size in before[0].sizes
             )

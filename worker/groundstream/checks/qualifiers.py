@@ -1,6 +1,7 @@
 """A right number can still be wrong: in its unit, its currency, its direction, or as the lowest or highest."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,10 +15,13 @@ from groundstream.values.units import CENT, conversions
 _RISES = "up rose rise risen rising gain gained increase grew grow grown climbed jumped surged higher rallied advanced"
 _FALLS = "down fell fall fallen drop dropped decrease decline lost loss lose slipped dipped plunged lower shrank sank"
 _DIRECTIONS = dict.fromkeys(stem_set(_RISES), 1) | dict.fromkeys(stem_set(_FALLS), -1)
-_SIGNED_KEYS = stem_set("change delta growth return diff difference gain variation pnl trend movement")
+_SIGNED_KEYS = stem_set(
+    "change delta growth return diff difference gain variation pnl pl profit yoy qoq trend movement"
+)
 _EXTREMES = dict.fromkeys("cheapest lowest smallest shortest fewest lightest coldest".split(), -1) | dict.fromkeys(
     "priciest highest largest biggest longest heaviest warmest hottest".split(), 1
 )
+_BELOW_ZERO = stem_set("minus below negative under colder cooler moins menos meno bajo unter sotto") | stem_set(_FALLS)
 _DIRECTION_REACH = 6
 
 
@@ -62,7 +66,8 @@ def _currency(scopes: Scopes, number: Number, position: int, held: Number) -> Fi
 def _unit(scopes: Scopes, number: Number, position: int, held: Number) -> Finding | None:
     if not number.size or abs(number.size - held.size) > number.amounts[0].step / 2:
         return None
-    if scopes.ledger.fields[position].is_prose and number.size <= 31 and number.size.is_integer():
+    is_common = scopes.ledger.fields[position].is_prose and number.size <= 31 and number.size.is_integer()
+    if is_common and not _is_copied(scopes, number, position):
         return None
     if not scopes.ledger.is_single[position] and number.size != held.size:
         return None
@@ -76,6 +81,12 @@ def _unit(scopes: Scopes, number: Number, position: int, held: Number) -> Findin
     return None
 
 
+def _is_copied(scopes: Scopes, number: Number, position: int) -> bool:
+    """The field has the same word before this number, as in `within 30`."""
+    words = scopes.answer.words_in(scopes.clause((number.start, number.end))[0], number.end)[-2:]
+    return tuple(word.stem for word in words) in pairwise(scopes.ledger.fields[position].stems)
+
+
 def _direction(scopes: Scopes, number: Number, position: int, held: Number) -> Finding | None:
     field = scopes.ledger.fields[position]
     is_change = bool(_SIGNED_KEYS.intersection(map(stem, field.key)))
@@ -87,6 +98,11 @@ def _direction(scopes: Scopes, number: Number, position: int, held: Number) -> F
         return (
             Finding("wrong_direction", number.start, number.end, scopes.ledger.cite(position)) if is_flipped else None
         )
+    if sign < 0 and number.unit in ("degC", "degF") and not is_change and number.size == held.size:
+        is_worded = any(word.stem in _BELOW_ZERO for word in _clause_words(scopes, number))
+        is_dashed = scopes.answer.text[max(0, number.start - 3) : number.start].rstrip(" *").endswith(("-", "–", "—"))
+        place = (number.start, number.end)
+        return None if is_worded or is_dashed else Finding("wrong_direction", *place, scopes.ledger.cite(position))
     # A level such as a price is positive whichever way it moved, unless it is written with a sign.
     if not (is_change or (held.sign and field.stems)):
         return None

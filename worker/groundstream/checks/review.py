@@ -5,18 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from groundstream.checks.comparisons import check_comparisons
+from groundstream.checks.denials import check_denials
 from groundstream.checks.findings import Finding
 from groundstream.checks.flags import check_flags
 from groundstream.checks.ledger import Ledger
+from groundstream.checks.listings import check_listings
 from groundstream.checks.names import check_names
 from groundstream.checks.offers import check_offers
 from groundstream.checks.outcomes import Outcome, check_outcomes, latest_outcomes, outcome_reports
 from groundstream.checks.printouts import check_printouts
+from groundstream.checks.quotations import check_quotations
+from groundstream.checks.roles import check_roles
 from groundstream.checks.schedules import check_schedules
 from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport, check_values
 from groundstream.checks.states import check_states, check_weekdays
 from groundstream.checks.statuses import check_statuses
+from groundstream.checks.symbols import check_symbols
 from groundstream.checks.tallies import check_tallies
 from groundstream.context.evidence import Exhibit
 from groundstream.events import SpanEvidence
@@ -38,6 +43,9 @@ class Review:
         ledger = self.scopes.ledger
         if not ledger.is_retrieved.any():
             return None
+        for (start, end), copied in self.values.reworded.items():
+            if start < place[1] and end > place[0]:
+                return ledger.cite(copied)
         scores = self.scopes.relevance(place) + np.where(ledger.is_retrieved, 0, -np.inf)
         scores[list(self.values.used)] -= 1.0
         wording = self.scopes.word_at(place).text
@@ -71,6 +79,11 @@ def review(exhibit: Exhibit) -> Review:
         *check_tallies(scopes, values),
         *check_printouts(scopes, values),
         *check_names(scopes, values),
+        *check_listings(scopes, values),
+        *check_quotations(scopes, values),
+        *check_denials(scopes),
+        *check_roles(scopes),
+        *check_symbols(scopes, values),
         *check_flags(scopes, acts, question.strip(), values),
         *check_outcomes(scopes, acts, outcomes),
         *check_offers(answer, offers, exhibit.turn.tools),

@@ -10,7 +10,8 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
-from groundstream.checks.headers import borrowed_keys, is_cell
+from groundstream.checks.headers import borrowed_keys, is_cell, parallel_items
+from groundstream.checks.keyed_lines import with_keys
 from groundstream.context.evidence import Piece
 from groundstream.context.normalize import Fact, Normalized, Path
 from groundstream.text.tables import with_csv_parted
@@ -73,11 +74,12 @@ def labels_of(value: Value) -> list[str]:
 
 class Sheet:
     def __init__(self, content: Normalized) -> None:
-        borrowed = borrowed_keys(content.facts)
-        self.fields = [_field(fact, borrowed.get(i)) for i, fact in enumerate(content.facts)]
+        facts = with_keys(content.facts)
+        borrowed = borrowed_keys(facts)
+        self.fields = [_field(fact, borrowed.get(i)) for i, fact in enumerate(facts)]
         # Facts come in document order, so whatever lies under one path is one run of them.
         self.runs: dict[Container, range] = {}
-        for i, (document, path, _) in enumerate(content.facts):
+        for i, (document, path, _) in enumerate(facts):
             for depth in range(len(path) + 1 if path is not None else 0):
                 container = (document, (path or ())[:depth])
                 self.runs[container] = range(self.runs[container].start if container in self.runs else i, i + 1)
@@ -105,6 +107,7 @@ class Sheet:
         for i, key in borrowed.items():
             for label in _key_labels(key):
                 labels[label].append(range(i, i + 1))
+        parallel = parallel_items([field.fact for field in self.fields])
         named = {(f.fact.document, f.fact.path[:-1]) for f in self.fields if f.fact.path and f.stems}
         for i, field in enumerate(self.fields):
             if field.is_prose:
@@ -112,11 +115,11 @@ class Sheet:
                 for word in set(field.stems):
                     labels[f"word:{word}"].append(range(i, i + 1))
             elif field.fact.path and (field.stems or _NAMING_KEYS.intersection(field.key[-1:])):
-                run = self.runs[_record(field.fact, named)]
+                runs = [self.runs[_record(field.fact, named)], *parallel.get(i, ())]
                 for value in field.values:
                     if len(field.values) == 1 or not isinstance(value, Number):
                         for label in labels_of(value):
-                            labels[label].append(run)
+                            labels[label] += runs
         return labels
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from groundstream.checks.arithmetic import TOTAL_WORDS, Arithmetic
 from groundstream.checks.binding import Binder
+from groundstream.checks.clocks import is_implied_time
 from groundstream.checks.findings import Finding
 from groundstream.checks.qualifiers import wrong_qualifier
 from groundstream.checks.scope import Scopes
@@ -37,6 +38,8 @@ class ValueReport:
     standings: list[tuple[Value, Standing]] = field(default_factory=list)
     # The fields that the answer states rightly.
     used: set[int] = field(default_factory=set)
+    # Words that differ in a passage that is otherwise copied, with the field that it is copied from.
+    reworded: dict[Range, int] = field(default_factory=dict)
 
 
 def check_values(scopes: Scopes) -> ValueReport:
@@ -61,6 +64,7 @@ class _ValueChecker:
         right = [
             value for value, standing in self._report.standings if isinstance(value, Number) and standing == "stated"
         ]
+        times = [value for value in values if isinstance(value, Time) and self._support_of(value)]
         for value in values:
             if not self._support_of(value):
                 relevance = self._scopes.relevance((value.start, value.end))
@@ -69,6 +73,8 @@ class _ValueChecker:
                 is_slip = finding.kind == "near_miss"
                 if isinstance(value, Number) and self._arithmetic.implies(value, right, relevance, not is_slip):
                     right = sorted([*right, value], key=lambda number: number.start)
+                    self._record(value, "derived", None)
+                elif isinstance(value, Time) and is_implied_time(self._scopes, value, times):
                     self._record(value, "derived", None)
                 else:
                     self._record(value, "wrong", finding)

@@ -74,6 +74,20 @@ def check_weekdays(scopes: Scopes, report: ValueReport) -> None:
                 report.standings.append((Date(word.start, word.end, date.days), "derived"))
             elif not is_quoted:
                 report.findings.append(Finding("wrong_weekday", word.start, word.end, ledger.cite(held[0][0])))
+    wrong = {finding.start for finding in report.findings}
+    named = [word for word in answer.words if word.stem in _WEEKDAYS and word.start not in wrong]
+    returned = _returned_weekdays(scopes) if named else set()
+    report.standings += [(Name(w.start, w.end, ""), "loose") for w in named if _WEEKDAYS.index(w.stem) in returned]
+
+
+def _returned_weekdays(scopes: Scopes) -> set[int]:
+    fields = (scopes.ledger.fields[at] for at in scopes.ledger.holding(Date))
+    days = {day for field in fields for value in field.values if isinstance(value, Date) for day in value.days}
+    return {
+        calendar.weekday(day.year, day.month, day.day)
+        for day in days
+        if day.year and day.day and day.day <= calendar.monthrange(day.year, day.month)[1]
+    }
 
 
 def _is_asserted(scopes: Scopes, place: Range) -> bool:

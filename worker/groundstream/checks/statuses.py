@@ -12,7 +12,7 @@ from groundstream.text.states import IRREAL, PASSED_THROUGH, STATUS_SETS
 from groundstream.text.words import is_content, is_negation, stem_set
 from groundstream.values.types import Identifier, Name, Number
 
-_STATUS_KEYS = frozenset("status state conclusion result outcome phase".split())
+_STATUS_KEYS = frozenset("status state conclusion result outcome phase flag level severity priority".split())
 _STATUS_WORDS = frozenset().union(*STATUS_SETS)
 _CALL_ENDINGS = stem_set("success succeeded ok completed done error failed failure")
 _EVERY = stem_set("all both every")

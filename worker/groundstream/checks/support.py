@@ -74,11 +74,20 @@ class SupportFinder:
         exact = dict(entry for amount in number.amounts for entry in self._within(number, *accepted(number, amount)))
         if exact or not number.size.is_integer():
             return Support(exact)
+        if in_cents := dict(self._in_cents(number)):
+            return Support(in_cents)
         digits = f"{number.size:.0f}"
         is_plain = not (number.currencies or number.unit)
         is_tail = is_plain and len(digits) >= _MIN_TAIL_DIGITS and digits in self._compact_text
         is_fragment = not number.currencies and number.size in self._fragments
         return Support(exact, is_tail or is_fragment or self._is_clocked(number))
+
+    def _in_cents(self, number: Number) -> Iterator[tuple[int, Number]]:
+        """Payment services count an `amount` in cents, and name its currency beside it."""
+        ledger = self._ledger
+        for at, held in ledger.numbers if number.currencies and ledger.currency_fields else ():
+            if held.size == 100 * number.size and "amount" in ledger.fields[at].key:
+                yield at, held
 
     def _is_clocked(self, number: Number) -> bool:
         """`7:21` and `00:07:21` can be lengths of time."""
@@ -113,10 +122,15 @@ class SupportFinder:
                     number.size * (60 if "hour" in self._ledger.fields[at].key else 1)
                     for at, number in self._ledger.numbers
                 )
-                return in_zone or any(size == value.minutes[0] > 0 for size in sizes)
+                return in_zone or self._is_asked_hour(value) or any(size == value.minutes[0] > 0 for size in sizes)
             case Date():
                 return any(f"{day.year}{day.month:02}{day.day or 0:02}" in self._compact_text for day in value.days)
         return False
+
+    def _is_asked_hour(self, time: Time) -> bool:
+        """The user's `at 7` is 7 AM or 7 PM."""
+        hour, minute = divmod(time.minutes[0], 60)
+        return not minute and any(("at", str(hour % 12 or 12)) in own.pairs for own in self._ledger.sheets_of("user"))
 
     @cached_property
     def _asked(self) -> list[Value]:

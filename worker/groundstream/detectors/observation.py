@@ -12,6 +12,7 @@ from groundstream.checks.review import Review
 from groundstream.context.evidence import Exhibit
 from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
+from groundstream.text.moods import MOODS
 from groundstream.text.opposites import OPPOSITE_STEMS
 from groundstream.text.words import NEGATIONS, content_stems, is_content, is_negation, stem_set
 from groundstream.values.types import Number
@@ -21,7 +22,10 @@ Indexes = NDArray[np.intp]
 
 _PREFIX = 5
 _MAX_SLOT_SEARCHES = 24
-_DENIALS = NEGATIONS | stem_set("false fail failure error unavailable invalid denied missing cancelled pending")
+_DENIALS = NEGATIONS | stem_set(
+    "false fail failure error unavailable invalid denied missing cancelled pending "
+    "isn't aren't wasn't weren't don't doesn't didn't hasn't haven't can't couldn't won't"
+)
 # Talk of the two speakers, and of what might be, is worded more freely than a report of a result.
 _WORD_CLASSES = {
     "first_person": stem_set("i i'm i've i'll i'd we we've me"),
@@ -59,7 +63,7 @@ class Observation:
 def observe(exhibit: Exhibit, review: Review) -> Observation:
     answer = exhibit.answer
     findings = [(finding.kind, answer.word_range(finding.start, finding.end)) for finding in review.findings]
-    columns = _spelling(answer) | _overlap(exhibit, review) | _standings(answer, review)
+    columns = _spelling(answer) | _moods(answer) | _overlap(exhibit, review) | _standings(answer, review)
     for kind, words in findings:
         columns.setdefault(kind, np.zeros(len(answer.words), dtype=bool))[words.start : words.stop] = True
     is_known = np.any(
@@ -114,6 +118,12 @@ def _spelling(answer: Answer) -> dict[str, np.ndarray]:
     return dict(zip(names, np.array(rows, dtype=bool).T, strict=True))
 
 
+def _moods(answer: Answer) -> dict[str, np.ndarray]:
+    sentences = [word.sentence for word in answer.words]
+    texts = [answer.text[sentence.start : sentence.end] for sentence in answer.sentences]
+    return {name: np.array([bool(mood(text)) for text in texts])[sentences] for name, mood in MOODS.items()}
+
+
 def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
     ledger = review.scopes.ledger
     results, prompts = ledger.sheets_of("result", "source"), ledger.sheets_of("user", "system")
@@ -150,7 +160,11 @@ def _declared_stems(declared: str) -> frozenset[str]:
 
 
 def _standings(answer: Answer, review: Review) -> dict[str, np.ndarray]:
-    columns = {name: np.zeros(len(answer.words), dtype=bool) for name in ("stated", "loose", "derived", "wrong")}
+    names = ("stated", "loose", "derived", "wrong", "reworded")
+    columns = {name: np.zeros(len(answer.words), dtype=bool) for name in names}
+    for place in review.values.reworded:
+        words = answer.word_range(*place)
+        columns["reworded"][words.start : words.stop] = True
     for value, standing in review.values.standings:
         words = answer.word_range(value.start, value.end)
         columns[standing][words.start : words.stop] = True

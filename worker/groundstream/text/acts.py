@@ -39,6 +39,8 @@ _OFFER = _pattern(
     r"(?<!how )(?:i|we)(?: also)?(?: can(?!'t)| could|'ll| will)"
     r"(?! (?:not|no|only|see|confirm|tell|assure|report|say|need|be)\b)",
     r"let me(?! know)|(?<!not )allow me to|how about i|why don't i",
+    r"(?:would you like|do you want) (?:it|this|that|them|(?:an?|the) \w+)"
+    r"(?= (?:sent|\w{3,}ed)(?:\?| (?:to|for|as|now|too)\b))",
     r"(?<!\w )(?:happy|glad) to(?! (?:report|say|confirm|inform|tell))",
 )
 _SUGGESTION = _pattern(r"(?:would|do) you (?:also )?(?:like|want) to")

@@ -8,7 +8,10 @@ passed/failed completed/pending confirmed/cancelled paid/unpaid verified/unverif
 high/low higher/lower highest/lowest increase/decrease increased/decreased increasing/decreasing rose/fell
 gain/loss won/lost win/loss buy/sell bullish/bearish male/female sunny/rainy clear/cloudy hot/cold warm/cool
 north/south east/west minimum/maximum included/excluded eligible/ineligible safe/unsafe correct/incorrect
-strong/weak good/poor easy/hard locked/unlocked connected/disconnected allowed/forbidden early/late"""
+strong/weak good/poor easy/hard locked/unlocked connected/disconnected allowed/forbidden early/late
+major/minor left/right inbound/outbound import/export profit/deficit
+best/worst fast/slow large/small long/short cheap/expensive rising/falling morning/evening summer/winter
+indoor/outdoor required/optional sufficient/insufficient expand/reduce first/last"""
 
 OPPOSITES: dict[str, str] = {
     word: other for pair in _PAIRS.split() for word, other in (pair.split("/"), pair.split("/")[::-1])

@@ -17,11 +17,11 @@ _STATUSES = (
     "active/enabled inactive/disabled suspended expired",
     "online offline",
     "running stopped/terminated/exited",
+    "low medium/moderate/normal high/elevated critical",
 )
 _QUALITIES = (
     "sunny/clear cloudy/overcast/clouds rain/rainy/raining/showers/drizzle snow/snowy/snowing fog/foggy/mist",
     "light/slight moderate heavy/severe",
-    "low medium/moderate high critical",
     "small medium large",
     "red orange yellow green blue purple pink brown black white grey/gray",
     "positive neutral negative",

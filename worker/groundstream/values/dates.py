@@ -47,7 +47,7 @@ def _worded() -> list[re.Pattern[str]]:
     month = rf"\b(?!may\b)(?P<month>(?i:{'|'.join(sorted(_months(), key=len, reverse=True))}))\b"
     year = rf"(?:\.?,? (?:de |of )?{_YEAR})"
     return [
-        re.compile(rf"{month}\.? (?:the )?{_DAY}(?![\w%]|[.,:]\d){year}?"),
+        re.compile(rf"{month}\.?  ?(?:the )?{_DAY}(?![\w%]|[.,:]\d){year}?"),
         re.compile(rf"(?<![\w.:,]){_DAY}\.?[ -](?:of |de )?{month}(?:(?:\.?,? |-)(?:de |of )?{_YEAR})?"),
         re.compile(rf"{_YEAR}, {month}(?: {_DAY}\b)?"),
         re.compile(rf"{month}{year}"),

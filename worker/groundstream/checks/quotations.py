@@ -1,0 +1,148 @@
+"""Check text that the answer copies from a result for a word that was changed on the way."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from groundstream.checks.findings import Finding
+from groundstream.checks.ledger import Ledger
+from groundstream.checks.scope import Scopes
+from groundstream.checks.stated_values import ValueReport
+from groundstream.text.answer import Answer, Word
+from groundstream.text.opposites import OPPOSITE_STEMS
+from groundstream.text.words import WORD, is_content
+
+_MAX_CHANGED = 3
+_MIN_COPIED = 4
+_MAX_PLACES = 40
+_MAX_GAPS = 200
+_AKIN_LETTERS = 4
+
+_Places = dict[str, list[tuple[int, int]]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Alignment:
+    """Words of a field that stand where the answer has others, and how many agree on each side."""
+
+    position: int
+    replaced: range
+    before: int
+    after: int
+
+
+def check_quotations(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
+    """A changed word that may be a synonym is no finding, and only goes into the report."""
+    answer, ledger = scopes.answer, scopes.ledger
+    stems = [word.stem for word in answer.words]
+    gaps = list(_gaps(answer, ledger))[:_MAX_GAPS]
+    places = _places(ledger, {stems[i] for gap in gaps for i in (gap.start - 1, gap.stop) if 0 <= i < len(stems)})
+    said = set(stems)
+    for gap in gaps:
+        best = max(_alignments(ledger, stems, gap, places), key=lambda own: own.before + own.after, default=None)
+        if best and (kind := _kind(scopes, gap, best, said)):
+            place = answer.words[gap.start].start, answer.words[gap.stop - 1].end
+            if kind == "reworded":
+                report.reworded[place] = best.position
+            else:
+                yield Finding(kind, *place, ledger.cite(best.position))
+
+
+def _gaps(answer: Answer, ledger: Ledger) -> Iterator[range]:
+    """Short runs of words that the evidence lacks, and single words whose opposite it has."""
+    known, words = ledger.known_words, answer.words
+    is_new = [word.stem not in known and word.text.isalpha() and is_content(word.text) for word in words]
+    for (new, _), run in groupby(range(len(words)), lambda i: (is_new[i], words[i].clause)):
+        own = list(run)
+        if new and len(own) <= _MAX_CHANGED:
+            yield range(own[0], own[-1] + 1)
+        elif not new:
+            yield from (range(i, i + 1) for i in own if OPPOSITE_STEMS.get(words[i].stem) in known)
+
+
+def _places(ledger: Ledger, wanted: set[str]) -> _Places:
+    places: _Places = defaultdict(list)
+    for position, field in enumerate(ledger.fields):
+        if len(field.stems) > 1 and not wanted.isdisjoint(field.stems) and ledger.is_retrieved[position]:
+            for i, stem in enumerate(field.stems):
+                if stem in wanted:
+                    places[stem].append((position, i))
+    return places
+
+
+def _alignments(ledger: Ledger, stems: list[str], gap: range, places: _Places) -> Iterator[_Alignment]:
+    lefts = places.get(stems[gap.start - 1], [])[-_MAX_PLACES:] if gap.start else []
+    rights = places.get(stems[gap.stop], [])[-_MAX_PLACES:] if gap.stop < len(stems) else []
+    # Among equals the first counts: as many words as the answer has there.
+    sizes = sorted(range(1, _MAX_CHANGED + 1), key=lambda size: abs(size - len(gap)))
+    spans = [(at, i + 1, i + 1 + size) for size in sizes for at, i in lefts]
+    spans += [(at, i - len(gap), i) for at, i in rights]
+    for at, start, stop in spans:
+        held = ledger.fields[at].stems
+        if start >= 0 and stop <= len(held):
+            before = _agreeing(held, start - 1, stems, gap.start - 1, -1)
+            yield _Alignment(at, range(start, stop), before, _agreeing(held, stop, stems, gap.stop, 1))
+
+
+def _agreeing(held: Sequence[str], i: int, said: Sequence[str], j: int, step: int) -> int:
+    count = 0
+    while count < 12 and 0 <= i < len(held) and 0 <= j < len(said) and held[i] == said[j]:
+        i, j, count = i + step, j + step, count + 1
+    return count
+
+
+def _kind(scopes: Scopes, gap: range, found: _Alignment, said: set[str]) -> str | None:
+    answer, field = scopes.answer, scopes.ledger.fields[found.position]
+    new, old = answer.words[gap.start : gap.stop], field.stems[found.replaced.start : found.replaced.stop]
+    if any(_is_akin(word.stem, stem) for word in new for stem in old) or not all(map(str.isalpha, old)):
+        return None
+    is_copied = found.before + found.after >= _MIN_COPIED
+    if not is_copied and not (new[0].text[0].isupper() and said.isdisjoint(old)):
+        return None
+    spelled = WORD.findall(field.fact.value)
+    replaced = spelled[found.replaced.start : found.replaced.stop]
+    if not any(map(is_content, replaced)):
+        return None
+    if said.isdisjoint(old) and _is_part_of_name(answer, gap, found, spelled):
+        return "other_name"
+    opens, closes = found.replaced.start == 0, found.replaced.stop == len(field.stems)
+    ends = gap.stop == len(answer.words) or answer.words[gap.stop].sentence != new[-1].sentence
+    if not is_copied or not (found.before or opens) or not (found.after or (closes and ends)):
+        return None
+    is_opposite = any(OPPOSITE_STEMS.get(word.stem) in old for word in new)
+    return "misquote" if is_opposite or (found.before and _is_quoted(answer, new[0])) else "reworded"
+
+
+def _is_akin(one: str, other: str) -> bool:
+    """One is the other in another form, or is short for it."""
+    short, long = sorted((one, other), key=len)
+    letters = iter(long)
+    return one[:_AKIN_LETTERS] == other[:_AKIN_LETTERS] or (short[:1] == long[:1] and all(c in letters for c in short))
+
+
+def _is_part_of_name(answer: Answer, gap: range, found: _Alignment, spelled: list[str]) -> bool:
+    """`Mira Jensen` for `Mira Okafor`: the rest of the name agrees, and neither name goes on."""
+    words, start, stop = answer.words, gap.start, gap.stop
+    while start and _is_joined(answer, words[start - 1], words[start]):
+        start -= 1
+    while stop < len(words) and _is_joined(answer, words[stop - 1], words[stop]):
+        stop += 1
+    before, after = gap.start - start, stop - gap.stop
+    if not before + after or before > found.before or after > found.after:
+        return False
+    name = spelled[found.replaced.start - before : found.replaced.stop + after]
+    is_label = answer.text[words[stop - 1].end : words[stop - 1].end + 3].lstrip("*").startswith(":")
+    is_titled = all(word.text.istitle() for word in words[gap.start : gap.stop]) and all(map(str.istitle, name))
+    is_heading = answer.text.startswith("#", answer.text.rfind("\n", 0, words[start].start) + 1)
+    return is_titled and not is_label and not is_heading
+
+
+def _is_joined(answer: Answer, one: Word, other: Word) -> bool:
+    are_capitals = one.text[0].isupper() and other.text[0].isupper()
+    return are_capitals and answer.text[one.end : other.start] == " " and is_content(one.text)
+
+
+def _is_quoted(answer: Answer, word: Word) -> bool:
+    before = answer.text[answer.sentences[word.sentence].line[0] : word.start]
+    return sum(map(before.count, '"“”')) % 2 == 1

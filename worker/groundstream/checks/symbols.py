@@ -1,0 +1,53 @@
+"""Check the files and code names that the answer mentions. They are copied, and never paraphrased."""
+
+import re
+from collections.abc import Iterator
+
+from groundstream.checks.findings import Finding
+from groundstream.checks.scope import Scopes
+from groundstream.checks.stated_values import ValueReport
+from groundstream.text.moods import MOODS
+from groundstream.text.states import IRREAL
+from groundstream.text.words import is_negation, stem_set
+from groundstream.values.types import Identifier
+
+_ENDINGS = (
+    "py|ts|tsx|jsx|js|go|rs|java|kt|rb|php|cpp|cs|sh|sql|md|txt|json|ya?ml|toml|ini|cfg|xml|html|css|csv|tsv|log|pdf"
+    "|docx?|xlsx?|pptx?|png|jpe?g|zip|gz|ipynb"
+)
+_FILE = re.compile(rf"(?<![\w-])[\w-]{{1,80}}\.(?:{_ENDINGS})\b(?!\.\w)")
+_SYMBOL = re.compile(r"`([A-Za-z_]\w{0,60}(?:[a-zA-Z][_/][a-zA-Z]|[a-z][A-Z])\w{0,60})(?:\(\))?`")
+_PROPOSING = (IRREAL - stem_set("to or be")) | stem_set(
+    "add create try consider suggest recommend rename use using need e.g example such like instead missing "
+    "typically usually probably likely"
+)
+_MAX_MENTIONS = 100
+
+
+def check_symbols(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
+    text = scopes.answer.text
+    # `Node.js` names no file.
+    files = [own for own in _FILE.finditer(text) if not (own[0][0].isupper() and own[0].endswith(".js"))]
+    mentions = [(own.span(), True) for own in files] + [(own.span(1), False) for own in _SYMBOL.finditer(text)]
+    if not mentions:
+        return
+    written = _all_text(scopes)
+    lists_files = bool(_FILE.search(written))
+    for place, is_file in mentions[:_MAX_MENTIONS]:
+        is_value = any(own.start < place[1] and own.end > place[0] for own in scopes.values if type(own) is Identifier)
+        if is_value or text[slice(*place)].lower() in written or not scopes.answer.word_range(*place):
+            continue
+        sentence = scopes.answer.words_in(*scopes.sentence(place))
+        is_advice = MOODS["advice"](text[slice(*scopes.sentence(place))])
+        if not is_advice and not any(word.stem in _PROPOSING or is_negation(word.text) for word in sentence):
+            report.standings.append((Identifier(*place, ""), "wrong"))
+            yield Finding("unknown_id" if is_file and lists_files else "unknown_term", *place)
+
+
+def _all_text(scopes: Scopes) -> str:
+    """A call's arguments count whole, since they hold the code that an agent wrote."""
+    evidence = scopes.ledger.evidence
+    passages = (passage for piece in evidence for passage in piece.content.passages)
+    values = (field.fact.value for field in scopes.ledger.fields if isinstance(field.fact.value, str))
+    calls = (f"{piece.call.name} {piece.call.arguments}" for piece in evidence if piece.call)
+    return " ".join([*passages, *values, *calls]).lower()
