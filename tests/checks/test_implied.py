@@ -29,6 +29,11 @@ FIXES = [{"pkg": "openssl", "fixed": "3.0.15"}, {"pkg": "zlib", "fixed": None}]
         ({"email_verified": False}, "The email {} been verified.", "hasn't", "has"),
         ({"mfa_enabled": False}, "They {} MFA.", "need to set up", "have"),
         ({"p95_ms": 212, "p99_ms": 870}, "Here p95 is {} ms and p99 is 870 ms.", "212", "870"),
+        ({"from": "2026-02-01", "to": "2026-02-28"}, "It covers Feb 1–{}.", "28", "26"),
+        ({"height_cm": 168}, "She is {} tall.", "5'6\"", "5'9\""),
+        ({"birth": "1984-11-02", "today": "2026-03-01"}, "Her age is {}.", "41", "47"),
+        ({"stock": {"lyon": 34, "madrid": 12}}, "The total is 46: {} in Madrid.", "34 in Lyon, 12", "12 in Lyon, 34"),
+        ({"note": "Fly on May 17", "day": "2026-05-17"}, "It is on May 17, {}.", "2026", "2046"),
     ],
 )
 def test_an_implied_value_passes_and_another_does_not(context, frame, right, wrong):
@@ -38,3 +43,22 @@ def test_an_implied_value_passes_and_another_does_not(context, frame, right, wro
 
     assert findings(right) == []
     assert findings(wrong) != []
+
+
+@pytest.mark.parametrize(
+    ("context", "answer", "kind"),
+    [
+        ({"id": "2004.05150"}, "See https://papers.example/abs/2004.05150.", "unknown_term"),
+        ({"trend": "down"}, "It fell over the past 24 hours.", "unknown_small_number"),
+        ({"index": "missing"}, "Adding one could save 90%.", "unknown_small_number"),
+        ("Plan: 1 to change, 1 to destroy.", "The plan makes 3 changes.", "unknown_small_number"),
+    ],
+)
+def test_what_no_result_would_state_is_only_doubted(context, answer, kind):
+    assert [own.kind for own in review(exhibit_of({"context": context, "answer": answer})).findings] == [kind]
+
+
+def test_a_new_word_beside_a_key_is_traced_to_that_field():
+    checked = review(exhibit_of({"context": {"id": 7, "role": "viewer"}, "answer": "User 7 has the admin role."}))
+    assert checked.values.reworded == {(15, 20): 1}
+    assert checked.likeliest_field((15, 20)).path == "$.role"

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from itertools import accumulate, combinations, permutations
@@ -21,6 +22,7 @@ _CHANGE_WORDS = stem_set(
     "difference differ more less fewer extra additional refund save savings remaining left increase decrease change "
     "cheaper higher lower above below up down by rose fell drop gain grew growth margin ahead gap balance after"
 )
+_AGE_WORDS = stem_set("age born")
 _RATIO_WORDS = stem_set("average avg mean per")
 _AMOUNTS_TO = re.compile(r"\b(?:comes?|came|amounts?|works? out|adds? up) to \**$")
 _OVER_OR_UNDER = re.compile(r"\** (?:over|under|short)\b(?! [\d$€£])")
@@ -109,6 +111,8 @@ class Arithmetic:
             yield from self.counts
         if number.unit in _DURATIONS or number.unit in ("day", "year", "week") or "night" in cues:
             yield from self._durations(number, relevance)
+        elif not number.unit and not number.currencies and cues & _AGE_WORDS:
+            yield from self._durations(replace(number, unit="year"), relevance)
         if number.unit == PERCENT:
             yield from (100 - other.size for other in near if other.unit == PERCENT)
             parts = {other.size for other in near[:2]}

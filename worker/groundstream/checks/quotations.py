@@ -11,13 +11,14 @@ from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.answer import Answer, Word
 from groundstream.text.opposites import OPPOSITE_STEMS
-from groundstream.text.words import WORD, is_content
+from groundstream.text.words import WORD, is_content, stem, stem_set
 
 _MAX_CHANGED = 3
 _MIN_COPIED = 4
 _MAX_PLACES = 40
 _MAX_GAPS = 200
 _AKIN_LETTERS = 4
+_NO_NAMES = stem_set("yes true false none success successful")
 
 _Places = dict[str, list[tuple[int, int]]]
 
@@ -39,6 +40,7 @@ def check_quotations(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     gaps = list(_gaps(answer, ledger))[:_MAX_GAPS]
     places = _places(ledger, {stems[i] for gap in gaps for i in (gap.start - 1, gap.stop) if 0 <= i < len(stems)})
     said = set(stems)
+    unsaid = _unsaid_by_key(ledger, said) if gaps else {}
     for gap in gaps:
         best = max(_alignments(ledger, stems, gap, places), key=lambda own: own.before + own.after, default=None)
         if best and (kind := _kind(scopes, gap, best, said)):
@@ -47,6 +49,32 @@ def check_quotations(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
                 report.reworded[place] = best.position
             else:
                 yield Finding(kind, *place, ledger.cite(best.position))
+        elif (position := _beside_key(answer, gap, unsaid)) is not None:
+            report.reworded[answer.words[gap.start].start, answer.words[gap.stop - 1].end] = position
+
+
+def _unsaid_by_key(ledger: Ledger, said: set[str]) -> dict[str, int]:
+    """Short returned texts that the answer never gives, by the last telling word of their key."""
+    return {
+        stem(words[-1]): position
+        for position, field in enumerate(ledger.fields)
+        if 0 < len(field.stems) <= _MAX_CHANGED and said.isdisjoint(field.stems) and ledger.is_retrieved[position]
+        if all(own.isalpha() and len(own) > 2 for own in field.stems) and field.stems[0] not in _NO_NAMES
+        if (words := [word for word in field.key if word not in ("name", "type")])
+    }
+
+
+def _beside_key(answer: Answer, gap: range, unsaid: dict[str, int]) -> int | None:
+    """`The admin role`, `role: admin` and `the role is admin`, where `role` holds another word."""
+    words = answer.words
+    after = words[gap.stop : gap.stop + 1] if answer.text.startswith(" ", words[gap.stop - 1].end) else []
+    before = words[max(0, gap.start - 2) : gap.start]
+    if before and before[-1].text in ("is", "was"):
+        before = before[:-1]
+    elif before:
+        before = before[-1:] if ":" in answer.text[before[-1].end : words[gap.start].start] else []
+    keys = (word.stem for word in (*before, *after) if word.clause == words[gap.start].clause)
+    return next((unsaid[key] for key in keys if key in unsaid), None)
 
 
 def _gaps(answer: Answer, ledger: Ledger) -> Iterator[range]:
@@ -65,9 +93,9 @@ def _places(ledger: Ledger, wanted: set[str]) -> _Places:
     places: _Places = defaultdict(list)
     for position, field in enumerate(ledger.fields):
         if len(field.stems) > 1 and not wanted.isdisjoint(field.stems) and ledger.is_retrieved[position]:
-            for i, stem in enumerate(field.stems):
-                if stem in wanted:
-                    places[stem].append((position, i))
+            for i, own in enumerate(field.stems):
+                if own in wanted:
+                    places[own].append((position, i))
     return places
 
 
@@ -95,7 +123,7 @@ def _agreeing(held: Sequence[str], i: int, said: Sequence[str], j: int, step: in
 def _kind(scopes: Scopes, gap: range, found: _Alignment, said: set[str]) -> str | None:
     answer, field = scopes.answer, scopes.ledger.fields[found.position]
     new, old = answer.words[gap.start : gap.stop], field.stems[found.replaced.start : found.replaced.stop]
-    if any(_is_akin(word.stem, stem) for word in new for stem in old) or not all(map(str.isalpha, old)):
+    if any(_is_akin(word.stem, own) for word in new for own in old) or not all(map(str.isalpha, old)):
         return None
     is_copied = found.before + found.after >= _MIN_COPIED
     if not is_copied and not (new[0].text[0].isupper() and said.isdisjoint(old)):

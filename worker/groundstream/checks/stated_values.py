@@ -29,6 +29,8 @@ _POINTED_AT = 1.0
 _COUNTED_NOUNS = frozenset(map(cue, "result item option match record entry".split()))
 _MONEY_KEYS = frozenset(map(cue, "price cost amount fee fare balance charge salary budget revenue".split()))
 _REST_OF_LABEL = re.compile(r"[ -]?[A-Za-z]+(?: [A-Za-z]+){1,3}\**:")
+_GUESS = re.compile(r"\b(?:could|might|typically|usually|for example|e\.g)\b")
+_USUAL_PERIOD = re.compile(r"[pl]ast (?:24 hours|52 weeks|30 days)")
 _NUMBERING_WORDS = frozenset("option step part passage item choice number no top phase point method way day".split())
 
 
@@ -106,7 +108,7 @@ class _ValueChecker:
         relevance = self._scopes.relevance((value.start, value.end))
         finding = self._binder.check(value, relevance)
         if isinstance(value, Number):
-            if finding and self._arithmetic.implies(value, self._neighbours(value), relevance, False):
+            if finding and self._arithmetic.implies(value, self._operands(value, finding), relevance, False):
                 return None
             finding = finding or wrong_qualifier(self._scopes, value, holders, relevance)
             finding = finding or self._wrong_count(value, relevance[list(holders)].max())
@@ -114,9 +116,12 @@ class _ValueChecker:
             self._report.used.add(max(holders, key=lambda position: relevance[position]))
         return finding
 
-    def _neighbours(self, number: Number) -> list[Number]:
+    def _operands(self, number: Number, finding: Finding) -> list[Number]:
+        """Of two swapped parts, each is the total less the other, so the rival's value is no operand."""
         near = self._scopes.values_in(self._scopes.sentence((number.start, number.end)))
-        return [other for other in near if isinstance(other, Number) and other is not number]
+        rival = finding.evidence.value if finding.evidence else None
+        numbers = [other for other in near if isinstance(other, Number) and other is not number]
+        return [other for other in numbers if other.size != rival or other.start < number.start]
 
     def _explain(self, value: Value, relevance: np.ndarray) -> Finding:
         """Name the field that an unsupported value was meant to be, where there is one."""
@@ -142,7 +147,25 @@ class _ValueChecker:
             return finding
         if is_open_slot and score >= _POINTED_AT and self._could_fill(value, position, held):
             return Finding("other_value", *_wrong_part(value, held), self._ledger.cite(position))
-        return Finding("unknown_small_number" if self._is_in_label(value) else _unknown_kind(value), *place)
+        if self._is_built_link(value):
+            return Finding("unknown_term", *place)
+        is_doubtful = self._is_in_label(value) or self._is_no_report(value)
+        return Finding("unknown_small_number" if is_doubtful else _unknown_kind(value), *place)
+
+    def _is_built_link(self, value: Value) -> bool:
+        """An agent may put a returned id into an address that it knows."""
+        if not (isinstance(value, Identifier) and value.is_link and "/" in value.key):
+            return False
+        ending = value.key.rpartition("/")[2]
+        return len(ending) > 3 and any(str(own.fact.value).lower() == ending for own in self._ledger.fields)
+
+    def _is_no_report(self, value: Value) -> bool:
+        """`The past 24 hours` is a usual period, and `could save 90%` a guess."""
+        start = self._scopes.clause((value.start, value.end))[0]
+        text = self._scopes.answer.text
+        return isinstance(value, Number) and bool(
+            _GUESS.search(text, start, value.start) or _USUAL_PERIOD.match(text, max(0, value.start - 5))
+        )
 
     def _is_other_end(self, value: Value, position: int) -> bool:
         """In `from May 20 to June 20`, one date is no slip for the other."""
@@ -156,6 +179,9 @@ class _ValueChecker:
         )
 
     def _could_fill(self, value: Value, position: int, held: Value) -> bool:
+        # Any text has a small number near to another.
+        if _is_small(value) and self._ledger.fields[position].is_prose and _likeness(value, held) <= 0.5:
+            return False
         clause = self._scopes.answer.words_in(*self._scopes.clause((value.start, value.end)))
         key = set(map(cue, self._ledger.fields[position].key)) - {cue("total")}
         is_money = isinstance(value, Number) and value.currencies and key & _MONEY_KEYS

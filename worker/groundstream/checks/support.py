@@ -67,6 +67,8 @@ class SupportFinder:
             return self._number(value)
         candidates = [entry for key in lookup_keys(value) for entry in self._ledger.by_key.get(key, ())]
         exact = {position: held for position, held in candidates if _agrees(value, held)}
+        if isinstance(value, Date) and _is_other_year(value, exact, candidates):
+            return Support()
         asked = any(_agrees(value, held) for held in self._asked)
         return Support(exact, asked or (not exact and self._is_part(value)))
 
@@ -154,6 +156,16 @@ class SupportFinder:
         values = (own.fact.value for own in self._ledger.fields)
         keys = (word for sheet in self._ledger.sheets for word in sheet.key_words)
         return " ".join(compact(str(value)) for value in (*values, *keys))
+
+
+def _is_other_year(date: Date, exact: Mapping[int, Value], candidates: list[tuple[int, Value]]) -> bool:
+    """The user's `May 17` supports no year, where a result gives that day in another."""
+    year, month, day = date.days[0]
+    if not (year and day and exact) or any(isinstance(held, Date) and held.days[0].year for held in exact.values()):
+        return False
+    return any(
+        isinstance(held, Date) and held.days[0].year and held.days[0][1:] == (month, day) for _, held in candidates
+    )
 
 
 def _agrees(stated: Value, held: Value) -> bool:

@@ -22,6 +22,7 @@ _NUMERIC = [
     re.compile(r"(?<!\d)(?:(?P<y>\d{4}) ?[年년] ?)?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日일号])?"),
     re.compile(r"(?<![\w.-])(?P<y>(?:19|20)\d\d)-(?P<m>0\d|1[012])(?![\w-])"),
 ]
+_RANGE_END = re.compile(rf"[-–]{_DAY}(?![\w%]|[.,:]\d| ?[AaPp]\.?[Mm]\b)")
 _MERIDIEM = r" ?(?P<half>[AaPp])(?:\.[Mm]\b\.?|[Mm]\b)"
 _TIME = re.compile(
     r"(?<![A-Za-z\d.])(?<!\d:)(?P<hour>[0-2]?\d)"
@@ -68,6 +69,18 @@ def find_dates(text: str) -> Iterator[Date]:
         if date.start >= position:
             position = date.end
             yield date
+            if last := _range_end(text, date):
+                position = last.end
+                yield last
+
+
+def _range_end(text: str, first: Date) -> Date | None:
+    """The `28` of `Feb 1–28`."""
+    match = _RANGE_END.match(text, first.end)
+    ends_in_day = bool(first.parts) and text[first.start].isalpha() and first.days[0].year is None
+    if not match or not ends_in_day or not (first.days[0].day or 31) < int(match["day"]) <= 31:
+        return None
+    return Date(match.start("day"), match.end(), (first.days[0]._replace(day=int(match["day"])),))
 
 
 def find_times(text: str) -> Iterator[Time]:

@@ -51,6 +51,7 @@ _HEDGES: dict[Hedge, re.Pattern[str]] = {
 _MEASURE = re.compile(r"(?:[\d.]+-)?[\d.]+-?([A-Za-z]+)(?:-[a-z]+)*")
 _COMPOUND_JOINT = re.compile(r",? ?(?:and )?")
 _CLIPPED_DURATION = re.compile(r"(?:(?P<seconds>m)|h) (?P<second>\d\d?)(?(seconds)s|m)\b")
+_FEET_AND_INCHES = re.compile(r"['’′] ?\d\d?[\"”″]")
 _MAX_DIGITS = 40
 
 
@@ -161,6 +162,9 @@ def _compound(text: str, first: Number, second: Number) -> Number | None:
     if (clipped := _CLIPPED_DURATION.match(text, first.end)) and clipped.start("second") == second.start:
         unit, total = "second" if clipped["seconds"] else "minute", Amount(first.size * 60 + second.size, 1.0)
         return replace(first, end=second.end, amounts=(total,), unit=unit, unit_range=(second.end, clipped.end()))
+    if _FEET_AND_INCHES.fullmatch(text, first.end, second.end + 1) and second.size < 12:
+        inches = (Amount(first.size * 12 + second.size, 1.0),)
+        return replace(first, end=second.end, amounts=inches, unit="inch", unit_range=None)
     if not (first.unit and second.unit and first.unit_range):
         return None
     if first.unit not in ("day", "hour", "minute", "foot", "pound"):
