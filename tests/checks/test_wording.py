@@ -66,6 +66,7 @@ def test_a_true_wording_passes_and_a_changed_one_is_placed(result, true, old, ne
 @pytest.mark.parametrize(
     ("result", "answer"),
     [
+        ("director: Ada Roll\ncast: Kim Lund\ncast: Max Krab", "It is by Ada Roll with Kim Lund and Max Krab."),
         ({"firm": "Acme Corp"}, "It is Acme Corporation."),
         (TRIP, "For the return from Lyon to Paris, search again."),
         ([{"start": "10:00", "end": "11:30"}, {"start": "15:00", "end": "16:00"}], "It is quiet from 11:30 to 15:00."),

@@ -19,20 +19,24 @@ def with_keys(facts: Sequence[Fact]) -> list[Fact]:
     matches = [_keyed(fact) for fact in facts]
     keyed = Counter(fact.document for fact, match in zip(facts, matches, strict=True) if match and match[2])
     lines = Counter(fact.document for fact in facts) if keyed else keyed
-    found = list(facts)
-    record, heading, seen = 0, "", set[str]()
+    found, keys = list(facts), set[str]()
+    record, heading, seen = 0, "", list[str]()
     for i, (fact, match) in enumerate(zip(facts, matches, strict=True)):
         if not match or keyed[fact.document] < max(_MIN_LINES, lines[fact.document] / 2):
             continue
         key, text = match[1], match[2].strip("\"'")
         if not match[2]:
-            record, heading, seen = record + 1, key, set()
+            record, heading, seen = record + 1, key, []
             continue
-        if key in seen:
-            record, seen = record + 1, set()
-        seen.add(key)
+        # A record's first key opens the next one. Any other that repeats lists one more value.
+        if seen and key == seen[0] != seen[-1]:
+            record, seen = record + 1, []
+        keys = keys if seen else set()
+        repeat = _tag(len(seen)) if key in keys else ""
+        seen.append(key)
+        keys.add(key)
         value: Any = _CONSTANTS.get(text.lower(), text)
-        found[i] = Fact(fact.document, (heading + _tag(record), key), value)
+        found[i] = Fact(fact.document, (heading + _tag(record), key + repeat), value)
     return found
 
 

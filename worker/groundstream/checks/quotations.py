@@ -60,7 +60,7 @@ def _unsaid_by_key(ledger: Ledger, said: set[str]) -> dict[str, int]:
         for position, field in enumerate(ledger.fields)
         if 0 < len(field.stems) <= _MAX_CHANGED and said.isdisjoint(field.stems) and ledger.is_retrieved[position]
         if all(own.isalpha() and len(own) > 2 for own in field.stems) and field.stems[0] not in _NO_NAMES
-        if (words := [word for word in field.key if word not in ("name", "type")])
+        if (words := [word for word in field.key if word != "name"]) and isinstance((field.fact.path or (0,))[-1], str)
     }
 
 
