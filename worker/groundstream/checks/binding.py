@@ -107,7 +107,7 @@ class Binder:
 
     def _other_records(self, value: Value, holder: int, rivals: Positions) -> Positions:
         """Rivals that fit every label that the holder fits and one more, in the nearest ring that tells them apart."""
-        rings = self._scopes.rings((value.start, value.end))
+        rings = self._scopes.rings((value.start, value.end)) if len(rivals) else []
         for ring in rings:
             # A rival whose own value is stated too is being compared with this one, not confused with it.
             unstated = self._unstated(value, rivals, ring)
@@ -119,9 +119,10 @@ class Binder:
             for label in self._scopes.labels(ring, (value.start, value.end)):
                 reach = self._ledger.reach(label)
                 if holder in reach:
-                    fits_all &= np.isin(rivals, reach)
+                    fits_all &= self._ledger.among(rivals, reach)
                 elif label in telling or (label.startswith("key:") and not isinstance(value, Name)):
-                    fits_more |= np.isin(rivals, reach) & (label in telling or self._is_keyed_alike(holder, rivals))
+                    is_reached = self._ledger.among(rivals, reach)
+                    fits_more |= is_reached & (label in telling or self._is_keyed_alike(holder, rivals))
             if (fits_all & fits_more).any():
                 return rivals[fits_all & fits_more]
             rivals = rivals[fits_all]
@@ -161,6 +162,8 @@ class Binder:
 
     def _other_fields(self, value: Value, holder: int, siblings: Positions) -> Positions:
         """Siblings whose key is spelled out next to the value, when the holder's own key is not."""
+        if not len(siblings):
+            return siblings
         clause = self._scopes.clause((value.start, value.end))
         header = self._scopes.column((value.start, value.end))
         near = (max(clause[0], value.start - _KEY_REACH_CHARS), min(clause[1], value.end + _KEY_REACH_CHARS // 2))
@@ -191,4 +194,4 @@ class Binder:
     def _unstated(self, value: Value, fields: Positions, ring: Range) -> Positions:
         alike = (other for other in self._scopes.values_in(ring) if other is not value and type(other) is type(value))
         stated = [position for other in alike for position in self._support_of(other).exact] if len(fields) else []
-        return fields[~np.isin(fields, stated)]
+        return fields[~self._ledger.among(fields, stated)]

@@ -45,8 +45,9 @@ _RANKED = re.compile(
 
 
 def check_comparisons(scopes: Scopes) -> Iterator[Finding]:
-    yield from _named_measures(scopes)
-    yield from _implied_measures(scopes)
+    if len(scopes.ledger.numbers) > 1:
+        yield from _named_measures(scopes)
+        yield from _implied_measures(scopes)
 
 
 def _implied_measures(scopes: Scopes) -> Iterator[Finding]:

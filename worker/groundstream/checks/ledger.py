@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from groundstream.values.types import Date, Identifier, Name, Number, Time, Valu
 from groundstream.values.units import currencies_named, unit_named
 
 Positions = NDArray[np.intp]
+_NOWHERE: Positions = np.zeros(0, dtype=np.intp)
 _ARGUMENT_CHARS = 4000
 _QUOTED_CHARS = 500
 _MAX_TABLE_LINES = 2000
@@ -36,8 +37,8 @@ class Ledger:
         self.fields: list[Field] = [field for sheet in self.sheets for field in sheet.fields]
         sizes = [len(sheet.fields) for sheet in self.sheets]
         self.owners: list[int] = [owner for owner, size in enumerate(sizes) for _ in range(size)]
-        self.starts: list[int] = np.cumsum([0, *sizes]).tolist()
-        self.is_retrieved = np.array([evidence[owner].is_retrieved for owner in self.owners], dtype=bool)
+        self.starts: list[int] = [0, *accumulate(sizes)]
+        self.is_retrieved = np.array([piece.is_retrieved for piece in evidence], dtype=bool).repeat(sizes)
         # What each answered call asked for. This says what its result is about.
         self.arguments = {
             owner: _argument_sheet(piece.call.arguments[:_ARGUMENT_CHARS])
@@ -52,6 +53,7 @@ class Ledger:
                 self._of_kind[type(value)].append(position)
                 if isinstance(value, Number):
                     self.numbers.append((position, value))
+                    continue
                 for key in lookup_keys(value):
                     self.by_key[key].append((position, value))
         self._reaches: dict[str, Positions] = {}
@@ -63,23 +65,35 @@ class Ledger:
     def holding(self, kind: type) -> Positions:
         """The fields of tool results that hold a value of this kind."""
         if kind not in self._kinds:
-            positions = np.unique(np.array(self._of_kind[kind], dtype=np.intp))
+            positions = np.array(list(dict.fromkeys(self._of_kind[kind])), dtype=np.intp)
             self._kinds[kind] = positions[self.is_retrieved[positions]]
         return self._kinds[kind]
 
     def reach(self, label: str) -> Positions:
         """The fields that a label is about, in order."""
+        if label not in self.labels:
+            return _NOWHERE
         if label not in self._reaches:
-            found = [
-                start + i
-                for start, sheet in zip(self.starts, self.sheets, strict=False)
-                for run in sheet.labels.get(label, ())
-                for i in run
-            ]
+            found: set[int] = set()
+            for start, sheet in zip(self.starts, self.sheets, strict=False):
+                for run in sheet.labels.get(label, ()):
+                    found.update(range(start + run.start, start + run.stop))
             for owner in self._asked.get(label, ()):
-                found += range(self.starts[owner], self.starts[owner + 1])
-            self._reaches[label] = np.unique(np.array(found, dtype=np.intp))
+                found.update(range(self.starts[owner], self.starts[owner + 1]))
+            self._reaches[label] = np.array(sorted(found), dtype=np.intp)
         return self._reaches[label]
+
+    def among(self, positions: Positions, others: Positions | list[int]) -> NDArray[np.bool_]:
+        """As `np.isin`, which is slow on short arrays."""
+        is_other = np.zeros(len(self.fields), dtype=bool)
+        is_other[others] = True
+        return is_other[positions]
+
+    @cached_property
+    def labels(self) -> set[str]:
+        """Those that reach a field."""
+        asked = (label for label, owners in self._asked.items() if any(self.sheets[own].fields for own in owners))
+        return set(asked).union(*(sheet.labels for sheet in self.sheets))
 
     @cached_property
     def _asked(self) -> dict[str, set[int]]:

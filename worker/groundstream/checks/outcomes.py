@@ -89,7 +89,7 @@ def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
         return
     last, text, answer = outcomes[-1], scopes.answer.text, scopes.answer
     states = {outcome.state for outcome in outcomes}
-    admits = bool(_ADMISSION.search(text)) or any(is_negation(word.text) for word in answer.words)
+    admits = any(is_negation(word.text) for word in answer.words) or bool(_ADMISSION.search(text))
     yield from () if admits else _false_alls(scopes)
     yield from _denied_faults(scopes)
     denied = list(_denied_actions(scopes)) if states <= {"succeeded", "answered"} else []

@@ -46,7 +46,8 @@ _Week = dict[int, _Day]
 def check_schedules(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     """With several schedules in the evidence, a sentence is wrong only if it fits none."""
     answer = scopes.answer
-    mentions = list(find_days(answer.text))
+    # A week of hours takes at least as many fields with times as days.
+    mentions = list(find_days(answer.text)) if len(scopes.ledger.holding(Time)) >= _MIN_DAYS else []
     weeks = _weeks(scopes.ledger) if mentions else []
     by_sentence: dict[Range, list[Days]] = defaultdict(list)
     for days in mentions if weeks else ():

@@ -11,12 +11,13 @@ import numpy as np
 from groundstream.checks.ledger import Ledger
 from groundstream.checks.sheet import MAX_NAME_WORDS, cue, labels_of, name_key
 from groundstream.text.answer import Answer, Word
+from groundstream.text.memo import by_word
 from groundstream.text.sentences import Range
-from groundstream.text.words import is_content
+from groundstream.text.words import is_content, stem
 from groundstream.values import find_values
 from groundstream.values.types import Date, Identifier, Name, Value
 
-_Labelled = tuple[int, int, list[str]]
+_Labelled = tuple[int, int, set[str]]
 
 _NEARNESS = 0.7
 _MAX_REACH_CHARS = 400
@@ -31,9 +32,10 @@ class Scopes:
         stated = [value for value in find_values(answer.text) if answer.word_range(value.start, value.end)]
         self.values = _outermost([*stated, *self._names()])
         self._starts = [value.start for value in self.values]
+        self._ring_labels: dict[Range, list[_Labelled]] = {}
 
     def word_at(self, place: Range) -> Word:
-        return self.answer.words[min(self.answer.word_range(*place).start, len(self.answer.words) - 1)]
+        return self.answer.word_from(place[0])
 
     def clause(self, place: Range) -> Range:
         return _near(self.answer.clauses[self.word_at(place).clause], place)
@@ -55,28 +57,22 @@ class Scopes:
 
     def labels(self, ring: Range, place: Range) -> set[str]:
         """The ring's labels, apart from those of the place itself."""
-        words = self.answer.word_range(*ring)
-        values = self._value_labels[bisect_left(self._starts, ring[0]) : bisect_left(self._starts, ring[1])]
-        near = (*values, *self._word_labels[words.start : words.stop])
-        return {label for start, end, own in near if own and (end <= place[0] or start >= place[1]) for label in own}
+        if ring not in self._ring_labels:
+            words = self.answer.word_range(*ring)
+            values = self._value_labels[bisect_left(self._starts, ring[0]) : bisect_left(self._starts, ring[1])]
+            self._ring_labels[ring] = [own for own in (*values, *self._word_labels[words.start : words.stop]) if own[2]]
+        first, last = place
+        return {label for start, end, own in self._ring_labels[ring] if end <= first or start >= last for label in own}
 
     @cached_property
     def _value_labels(self) -> list[_Labelled]:
-        return [(value.start, value.end, self._reaching(labels_of(value))) for value in self.values]
+        known = self.ledger.labels
+        return [(value.start, value.end, known.intersection(labels_of(value))) for value in self.values]
 
     @cached_property
     def _word_labels(self) -> list[_Labelled]:
-        return [
-            (
-                word.start,
-                word.end,
-                self._reaching([cue(word.text), f"word:{word.stem}"] if is_content(word.text) else []),
-            )
-            for word in self.answer.words
-        ]
-
-    def _reaching(self, labels: list[str]) -> list[str]:
-        return [label for label in labels if len(self.ledger.reach(label))]
+        known = self.ledger.labels
+        return [(word.start, word.end, known.intersection(_labels_of_word(word.text))) for word in self.answer.words]
 
     def relevance(self, place: Range) -> np.ndarray:
         """For each field, how strongly the text around the place points at it. Rare and near labels count most."""
@@ -110,12 +106,20 @@ class Scopes:
         words = self.answer.words
         position = 0
         while position < len(words):
+            if words[position].stem not in lengths:
+                position += 1
+                continue
             following = [word.stem for word in words[position : position + MAX_NAME_WORDS]]
             sizes = (size for size in lengths.get(following[0], ()) if size <= len(following))
             size = max((size for size in sizes if name_key(following[:size]) in self.ledger.by_key), default=0)
             if size:
                 yield Name(words[position].start, words[position + size - 1].end, name_key(following[:size]))
             position += size or 1
+
+
+@by_word
+def _labels_of_word(word: str) -> tuple[str, ...]:
+    return (cue(word), f"word:{stem(word)}") if is_content(word) else ()
 
 
 def _outermost(values: list[Value]) -> list[Value]:

@@ -4,7 +4,7 @@ import re
 import threading
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -14,15 +14,18 @@ from groundstream.checks.headers import borrowed_keys, is_cell, parallel_items
 from groundstream.checks.keyed_lines import with_keys
 from groundstream.context.evidence import Piece
 from groundstream.context.normalize import Fact, Normalized, Path
+from groundstream.text.memo import by_word
 from groundstream.text.tables import with_csv_parted
 from groundstream.text.words import WORD, is_content, split_identifier, stem, stems
 from groundstream.values import find_values
 from groundstream.values.dates import from_epoch
+from groundstream.values.identifiers import compact
 from groundstream.values.numbers import SCALE_WORDS
 from groundstream.values.types import Amount, Date, Identifier, Name, Number, Time, Value
 from groundstream.values.units import currencies_named, unit_named
 
 MAX_NAME_WORDS = 8
+PREFIX_LETTERS = 5
 _NAMING_KEYS = frozenset("id no number num year rank code position".split())
 _CACHED_WORDS = 300_000
 _DIGIT_RUN = re.compile(r"\d{1,19}")
@@ -49,6 +52,7 @@ class Field:
         return kinds == [Name] or (Name not in kinds and kinds.count(Number) <= 2)
 
 
+@by_word
 def cue(word: str) -> str:
     """The label of a key's word. It is cut short so that `departs` meets `departure`."""
     return "key:" + stem(word)[:6]
@@ -92,11 +96,26 @@ class Sheet:
             for word in split_identifier(str(f.fact.value))
         )
         keys = {step for _, path in self.runs for step in path[-1:] if isinstance(step, str)} | set(content.labels)
-        self.key_words = {stem(word) for key in keys for word in (*key_words(key), *WORD.findall(key))}
+        self.key_words = set[str]().union(*map(_key_stems, keys))
         self.all_words = self.words | self.key_words
         self.key_prefixes = Counter(words[0] for key in keys if len(words := key_words(key)) > 1)
         self.pairs = {pair for field in self.fields for pair in pairwise(field.stems)}
         self.gapped_pairs = {pair for field in self.fields for pair in zip(field.stems, field.stems[2:], strict=False)}
+
+    @cached_property
+    def prefixes(self) -> set[str]:
+        return {word[:PREFIX_LETTERS] for word in self.all_words}
+
+    @cached_property
+    def compact_text(self) -> str:
+        """Every value and key, without the punctuation that varies."""
+        return " ".join(compact(str(value)) for value in (*(own.fact.value for own in self.fields), *self.key_words))
+
+    @cached_property
+    def fragments(self) -> set[float]:
+        """The numbers inside keys, dates, times and ids."""
+        in_keys = {float(digits) for word in self.key_words if (digits := "".join(filter(str.isdecimal, word[:20])))}
+        return in_keys | {fragment for own in self.fields for fragment in own.fragments}
 
     def _labels(self, borrowed: dict[int, str]) -> dict[str, list[range]]:
         labels: dict[str, list[range]] = defaultdict(list)
@@ -141,6 +160,11 @@ def key_words(key: str) -> tuple[str, ...]:
 def _key_labels(key: str) -> tuple[str, ...]:
     dated = [label for value in find_values(key[:200]) for label in labels_of(value)]
     return (*{cue(word) for word in key_words(key) if is_content(word)}, *dated)
+
+
+@by_word
+def _key_stems(key: str) -> frozenset[str]:
+    return frozenset(map(stem, (*key_words(key), *WORD.findall(key))))
 
 
 def _record(fact: Fact, named: set[Container]) -> Container:
@@ -188,15 +212,18 @@ def _is_name(text: str, values: list[Value]) -> bool:
 
 def _with_key_unit(number: Number, key: tuple[str, ...], parent: tuple[str, ...]) -> Number:
     """`length_km`, `price_usd` and `revenue_millions` say how to read their numbers."""
-    for words in (key, parent):
-        # A unit after `per` is a rate's denominator, and a key such as `year` or `day` names no unit.
-        words = words[: words.index("per")] if "per" in words else words
-        unit = unit_named(words[-1]) if words and (len(words) > 1 or len(words[-1]) > 6) else None
-        currencies = next((found for word in words if (found := currencies_named(word.upper()))), frozenset[str]())
-        scale = next((SCALE_WORDS[word] for word in words if len(word) > 1 and word in SCALE_WORDS and not unit), None)
-        if unit or currencies or scale:
-            amounts = number.amounts + ((Amount(number.size * scale, 0.0),) if scale else ())
-            return replace(
-                number, amounts=amounts, unit=number.unit or unit, currencies=number.currencies or currencies
-            )
-    return number
+    unit, currencies, scale = _key_measure(key) or _key_measure(parent) or (None, frozenset[str](), None)
+    if not (unit or currencies or scale):
+        return number
+    amounts = number.amounts + ((Amount(number.size * scale, 0.0),) if scale else ())
+    return replace(number, amounts=amounts, unit=number.unit or unit, currencies=number.currencies or currencies)
+
+
+@lru_cache(maxsize=4096)
+def _key_measure(words: tuple[str, ...]) -> tuple[str | None, frozenset[str], float | None] | None:
+    # A unit after `per` is a rate's denominator, and a key such as `year` or `day` names no unit.
+    words = words[: words.index("per")] if "per" in words else words
+    unit = unit_named(words[-1]) if words and (len(words) > 1 or len(words[-1]) > 6) else None
+    currencies = next((found for word in words if (found := currencies_named(word.upper()))), frozenset[str]())
+    scale = next((SCALE_WORDS[word] for word in words if len(word) > 1 and word in SCALE_WORDS and not unit), None)
+    return (unit, currencies, scale) if unit or currencies or scale else None

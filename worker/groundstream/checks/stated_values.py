@@ -1,5 +1,6 @@
 """Check every value that the answer states."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from functools import cache
@@ -129,7 +130,7 @@ class _ValueChecker:
         if isinstance(value, Number) and (finding := self._wrong_count(value, 0)):
             return finding
         holders = self._ledger.holding(type(value))
-        scores = relevance[holders] - 0.6 * np.isin(holders, list(self._report.used))
+        scores = relevance[holders] - 0.6 * self._ledger.among(holders, list(self._report.used))
         slots = [
             (score + 1.2 * _is_near_miss(value, held) + _likeness(value, held), int(position), held)
             for score, position in sorted(zip(scores, holders, strict=True), reverse=True)[:_SLOTS]
@@ -264,7 +265,7 @@ def _is_near_miss(value: Value, held: Value) -> bool:
     if isinstance(value, Date) and isinstance(held, Date):
         return sum(a is not None and a != b for a, b in zip(value.days[0], held.days[0], strict=True)) == 1
     if isinstance(value, Number) and isinstance(held, Number):
-        places = max(0, round(-np.log10(value.amounts[0].step)))
+        places = max(0, round(-math.log10(value.amounts[0].step)))
         scales = (1, 100) if value.unit == "percent" else (1, 0.01) if held.unit == "cent" else (1,)
         return any(_one_slip(f"{value.size:.{places}f}", f"{held.size * scale:.{places}f}") for scale in scales)
     if isinstance(value, Time) and isinstance(held, Time):

@@ -12,6 +12,7 @@ from groundstream.text.words import is_negation, stem
 from groundstream.values.types import Date, Name
 
 _STATE_WORDS = 3
+_ANY_STATE = frozenset[str]().union(*STATE_SETS)
 _WEEKDAYS = [stem(day) for day in WEEKDAYS]
 _BESIDE_CHARS = 4
 
@@ -19,16 +20,20 @@ _BESIDE_CHARS = 4
 def check_states(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     """The answer names one state, a field holds another of the same set, and the answer never names that one."""
     answer, ledger = scopes.answer, scopes.ledger
-    said = [(word.stem, (word.start, word.end)) for word in answer.words]
+    said = [(word.stem, (word.start, word.end)) for word in answer.words if word.stem in _ANY_STATE]
     for first, second in zip(answer.words, answer.words[1:], strict=False):
         if state := STATE_PHRASES.get((first.stem, second.stem)):
             said.append((state, (first.start, second.end)))
     settled = {value.start for value, standing in report.standings if standing == "derived"}
     said = [(word, place) for word, place in said if place[0] not in settled]
-    heard = {word for sheet in ledger.sheets_of("result", "source", "user") for word in sheet.all_words}
+    if not said:
+        return
+    heard = {word for sheet in ledger.sheets_of("result", "source", "user") for word in sheet.all_words & _ANY_STATE}
     found: dict[Range, Finding] = {}
     for states in STATE_SETS:
         named = {states[word] for word, _ in said if word in states}
+        if not named:
+            continue
         returned = {states[word] for word in states.keys() & heard}
         # `Late` is another word for `delayed`.
         synonyms = (place for word, place in said if word not in heard and states.get(word) in returned)

@@ -1,12 +1,12 @@
 """Find the fields that state a value, in whatever spelling, rounding or unit."""
 
+import math
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-
-import numpy as np
 
 from groundstream.checks.ledger import Ledger, lookup_keys
 from groundstream.values.identifiers import compact
@@ -48,16 +48,19 @@ def accepted(number: Number, amount: Amount) -> tuple[float, float]:
 class SupportFinder:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._found: dict[Value, Support] = {}
+        self._found: dict[Hashable, Support] = {}
+
+    @cached_property
+    def _by_unit(self) -> dict[str | None, list[tuple[float, int]]]:
         rows: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
-        for i, (_, number) in enumerate(ledger.numbers):
-            rows[number.unit] += [(amount.size, i) for amount in number.amounts]
-        self._by_unit = {unit: np.array(sorted(own)).T for unit, own in rows.items()}
+        for i, (_, number) in enumerate(self._ledger.numbers):
+            for amount in number.amounts:
+                rows[number.unit].append((amount.size, i))
+        return {unit: sorted(own) for unit, own in rows.items()}
 
     def find(self, value: Value) -> Support:
         # A long answer repeats its dates and names, and each may be held by many fields.
-        placeless = replace(value, start=0, end=0)
-        placeless = replace(placeless, parts=()) if isinstance(placeless, Date) else placeless
+        placeless = _meaning(value)
         if placeless not in self._found:
             self._found[placeless] = self._search(value)
         return self._found[placeless]
@@ -100,12 +103,12 @@ class SupportFinder:
         return any(number.size == sum(int(part) * 60**i for i, part in enumerate(reversed(own))) for own in clocks)
 
     def _within(self, number: Number, low: float, high: float) -> Iterator[tuple[int, Number]]:
-        for unit, (sizes, entries) in self._by_unit.items():
+        for unit, sizes in self._by_unit.items():
             for factor, offset in dict.fromkeys([(1.0, 0.0), *_scalings(number, unit)]):
                 signed = (-high, -low) if offset and number.sign < 0 else (low, high)
                 first, last = sorted(abs((bound - offset) / factor) if offset else bound / factor for bound in signed)
-                for i in entries[np.searchsorted(sizes, first) : np.searchsorted(sizes, last, side="right")]:
-                    yield self._ledger.numbers[int(i)]
+                for _, i in sizes[bisect_left(sizes, (first, -1)) : bisect_left(sizes, (last, math.inf))]:
+                    yield self._ledger.numbers[i]
 
     def _is_part(self, value: Value) -> bool:
         match value:
@@ -147,15 +150,22 @@ class SupportFinder:
 
     @cached_property
     def _fragments(self) -> set[float]:
-        keys = {word for sheet in self._ledger.sheets for word in sheet.key_words}
-        in_keys = {float(digits) for word in keys if (digits := "".join(filter(str.isdecimal, word[:20])))}
-        return in_keys | {fragment for own in self._ledger.fields for fragment in own.fragments}
+        return set[float]().union(*(sheet.fragments for sheet in self._ledger.sheets))
 
     @cached_property
     def _compact_text(self) -> str:
-        values = (own.fact.value for own in self._ledger.fields)
-        keys = (word for sheet in self._ledger.sheets for word in sheet.key_words)
-        return " ".join(compact(str(value)) for value in (*values, *keys))
+        return " ".join(sheet.compact_text for sheet in self._ledger.sheets)
+
+
+def _meaning(value: Value) -> Hashable:
+    match value:
+        case Number():
+            return value.amounts, value.sign, value.unit, value.currencies, value.hedge
+        case Date():
+            return Date, value.days
+        case Time():
+            return Time, value.minutes, value.names_zone
+    return type(value), *lookup_keys(value)
 
 
 def _is_other_year(date: Date, exact: Mapping[int, Value], candidates: list[tuple[int, Value]]) -> bool:

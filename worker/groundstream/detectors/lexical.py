@@ -26,7 +26,7 @@ def describe(seen: Observation, connectives: Mapping[str, float]) -> dict[str, F
     own: dict[str, Floats] = {name: seen.columns[name].astype(np.float32) for name in _OBSERVED}
     for kind, span_type in FINDING_TYPES.items():
         if span_type != "missing_tool":
-            own[kind] = seen.columns.get(kind, nothing).astype(np.float32)
+            own[kind] = seen.columns[kind].astype(np.float32) if kind in seen.columns else nothing
     # A denial that a check confirmed is no cause for doubt.
     own["unconfirmed_negation"] = own["negation"] * (1 - own["derived"])
     own["connective"] = np.array([connectives.get(stem, 0.0) for stem in seen.stems], dtype=np.float32)
@@ -59,7 +59,7 @@ def describe(seen: Observation, connectives: Mapping[str, float]) -> dict[str, F
 
 def as_matrix(features: Mapping[str, Floats], names: Sequence[str]) -> Floats:
     """A profile names the features that it was fitted on, so later releases can add more."""
-    return np.stack([features[name] for name in names], axis=1).astype(np.float32)
+    return np.ascontiguousarray(np.array([features[name] for name in names], dtype=np.float32).T)
 
 
 def group_sums(values: Floats, groups: Indexes) -> Floats:

@@ -3,12 +3,14 @@
 from collections.abc import Set
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from groundstream.checks.findings import FINDING_TYPES
 from groundstream.checks.review import Review
+from groundstream.checks.sheet import PREFIX_LETTERS
 from groundstream.context.evidence import Exhibit
 from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
@@ -20,7 +22,6 @@ from groundstream.values.types import Number
 Flags = NDArray[np.bool_]
 Indexes = NDArray[np.intp]
 
-_PREFIX = 5
 _MAX_SLOT_SEARCHES = 24
 _DENIALS = NEGATIONS | stem_set(
     "false fail failure error unavailable invalid denied missing cancelled pending "
@@ -106,16 +107,22 @@ def _spelling(answer: Answer) -> dict[str, np.ndarray]:
         sentence = answer.sentences[word.sentence]
         gap = text[sentence.start if opens else answer.words[i - 1].end : word.start]
         is_after_colon = not opens and (is_after_colon or ":" in gap)
-        is_quoted = (is_quoted and not opens) != (sum(map(gap.count, '"“”')) % 2 == 1)
+        is_quoted = (is_quoted and not opens) != (gap != " " and sum(map(gap.count, '"“”')) % 2 == 1)
         is_capital = word.text[0].isupper() and not opens
-        has_digit = any(map(str.isdigit, word.text))
+        has_digit = not word.text.isalpha() and any(map(str.isdigit, word.text))
         leads_in = text[sentence.end - 1] == ":"
         is_label = text[word.end : word.end + 3].lstrip("*").startswith(":")
         is_marked = is_capital or is_after_colon or is_quoted
         kind = (is_content(word.text), is_negation(word.text), is_capital, has_digit, is_marked)
         rows.append((*kind, is_after_colon, is_quoted, is_label, sentence.is_item, leads_in))
     names = "content negation capital digit marked after_colon quoted label item lead_in".split()
-    return dict(zip(names, np.array(rows, dtype=bool).T, strict=True))
+    return dict(
+        zip(
+            names,
+            np.frombuffer(bytearray(chain.from_iterable(rows)), dtype=bool).reshape(-1, len(names)).T,
+            strict=True,
+        )
+    )
 
 
 def _moods(answer: Answer) -> dict[str, np.ndarray]:
@@ -133,7 +140,8 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
     gaps = list(zip(["", *stems], [*stems[1:], ""], strict=False))
     called = " ".join(piece.call.name for piece in exhibit.evidence if piece.call)
     in_results = {stem for sheet in results for stem in wanted & sheet.words}
-    prefixes = {stem[:_PREFIX] for sheet in ledger.sheets for stem in sheet.all_words}
+    openings = {stem[:PREFIX_LETTERS] for stem in stems}
+    prefixes = {prefix for sheet in ledger.sheets for prefix in openings & sheet.prefixes}
     found_pairs = {pair for sheet in ledger.sheets for pair in sheet.pairs.intersection(pairs)}
     found_gaps = {pair for sheet in results for pair in sheet.gapped_pairs.intersection(gaps)}
     declared = " ".join(f"{tool.name} {tool.description[:300]}" for tool in exhibit.turn.tools or ())
@@ -145,9 +153,9 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
         "in_prompt": {stem for sheet in prompts for stem in wanted & sheet.all_words},
         "in_call": content_stems(called).union(*(s.all_words for s in ledger.arguments.values())),
         "opposite_returned": {stem for stem in stems if OPPOSITE_STEMS.get(stem) in in_results},
-        "akin": {stem for stem in stems if stem[:_PREFIX] in prefixes},
+        "akin": {stem for stem in stems if stem[:PREFIX_LETTERS] in prefixes},
     }
-    columns = {name: np.array([stem in known for stem in stems]) for name, known in members.items()}
+    columns = {name: np.fromiter(map(known.__contains__, stems), bool) for name, known in members.items()}
     columns["pair_before"] = np.array([pair in found_pairs for pair in pairs])
     columns["pair_after"] = np.append(columns["pair_before"][1:], False)
     columns["fills_gap"] = np.array([gap in found_gaps for gap in gaps])
@@ -192,5 +200,7 @@ def _open_slots(answer: Answer, review: Review, is_wanted: Flags) -> np.ndarray:
 
 def runs(flags: Flags) -> list[tuple[int, int]]:
     """The start and stop of each run of true entries."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    padded = np.zeros(len(flags) + 2, dtype=bool)
+    padded[1:-1] = flags
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))

@@ -67,9 +67,12 @@ class Adapter:
 
 def group_means(rows: Floats, groups: Indexes) -> Floats:
     """For each word, the mean row of its group. A group's words are consecutive."""
-    starts = np.flatnonzero(np.diff(groups, prepend=-1))
-    sizes = np.diff(starts, append=len(groups))
-    return np.repeat(np.add.reduceat(rows, starts) / sizes[:, None].astype(np.float32), sizes, axis=0)
+    is_edge = np.ones(len(groups) + 1, dtype=bool)
+    is_edge[1:-1] = groups[1:] != groups[:-1]
+    (edges,) = is_edge.nonzero()
+    sizes = edges[1:] - edges[:-1]
+    means: Floats = np.add.reduceat(rows, edges[:-1]) / sizes[:, None].astype(np.float32)
+    return means.repeat(sizes, axis=0)
 
 
 def sigmoid(logits: Floats) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from groundstream.text.answer import Answer, Sentence
+from groundstream.text.memo import by_word
 from groundstream.text.sentences import Range, clauses
 from groundstream.text.words import FUNCTION_WORDS, folded
 
@@ -27,7 +28,7 @@ class Offer:
 
 
 def _pattern(*alternatives: str) -> re.Pattern[str]:
-    return re.compile("|".join(rf"\b(?:{text})\b" for text in alternatives).replace("'", "['’]"), re.IGNORECASE)
+    return re.compile(rf"\b(?=\w)(?:{'|'.join(alternatives)})\b".replace("'", "['’]"), re.IGNORECASE)
 
 
 _OFFER = _pattern(
@@ -148,8 +149,12 @@ def _is_question(text: str, sentence: Sentence) -> bool:
 
 def _is_foreign(answer: Answer, part: Range) -> bool:
     words = [word.text for word in answer.words_in(*part) if word.text[0].isalpha()]
-    english = sum(word.lower() in FUNCTION_WORDS and len(word) > 1 for word in words)
-    foreign = sum(
-        word[0] > "\u036f" or (folded(word) in _FOREIGN_FUNCTION_WORDS and not word.isupper()) for word in words
-    )
-    return foreign >= max(2, len(words) // 8) and foreign > english
+    foreign = sum(map(_is_foreign_word, words))
+    if foreign < max(2, len(words) // 8):
+        return False
+    return foreign > sum(word.lower() in FUNCTION_WORDS and len(word) > 1 for word in words)
+
+
+@by_word
+def _is_foreign_word(word: str) -> bool:
+    return word[0] > "\u036f" or (folded(word) in _FOREIGN_FUNCTION_WORDS and not word.isupper())

@@ -14,7 +14,8 @@ _TABLE_RULE = re.compile(r"[|:\s-]+")
 _MAX_OUTLINE = 6
 
 
-@dataclass(frozen=True, slots=True)
+# A frozen dataclass takes far longer to make.
+@dataclass(slots=True, unsafe_hash=True)
 class Word:
     start: int
     end: int
@@ -66,6 +67,10 @@ class Answer:
         """The positions of the words that overlap a range of the text."""
         return range(bisect_right(self._ends, start), bisect_left(self._starts, end))
 
+    def word_from(self, start: int) -> Word:
+        """The word at or after a place, or else the last."""
+        return self.words[bisect_right(self._ends, start, 0, len(self.words) - 1)]
+
     def cited_sentence(self, citation: Citation) -> int:
         """The sentence that a citation stands in or after. One that opens a line belongs to what follows it."""
         before = bisect_right(self._ends, citation.start) - 1
@@ -75,8 +80,7 @@ class Answer:
         return self.words[after if opens_line and continues else max(before, 0)].sentence
 
     def words_in(self, start: int, end: int) -> list[Word]:
-        found = self.word_range(start, end)
-        return self.words[found.start : found.stop]
+        return self.words[bisect_right(self._ends, start) : bisect_left(self._starts, end)]
 
 
 def _outlined_sentences(text: str) -> list[Sentence]:

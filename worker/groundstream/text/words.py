@@ -3,9 +3,10 @@
 import re
 import threading
 import unicodedata
-from functools import lru_cache
 
 import Stemmer
+
+from groundstream.text.memo import by_word
 
 # Scripts written without spaces are compared one character at a time.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
@@ -37,27 +38,27 @@ def folded(text: str) -> str:
     return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
 
 
-@lru_cache(maxsize=16_384)
-def _short_stem(word: str) -> str:
+@by_word
+def stem(word: str) -> str:
+    if len(word) > 40:
+        return folded(word)
     # A stemmer holds state, so each thread has its own.
     if not hasattr(_local, "stemmer"):
         _local.stemmer = Stemmer.Stemmer("english", 0)
     return str(_local.stemmer.stemWord(folded(word)))
 
 
-def stem(word: str) -> str:
-    return _short_stem(word) if len(word) <= 40 else folded(word)
-
-
 def stems(text: str) -> list[str]:
-    return [stem(word) for word in WORD.findall(text)]
+    return list(map(stem, WORD.findall(text)))
 
 
+@by_word
 def is_negation(word: str) -> bool:
     lowered = folded(word)
     return lowered in NEGATIONS or lowered.endswith("n't")
 
 
+@by_word
 def is_content(word: str) -> bool:
     lowered = folded(word).removesuffix("'s")
     return lowered not in FUNCTION_WORDS and not is_negation(lowered)
@@ -65,7 +66,7 @@ def is_content(word: str) -> bool:
 
 def split_identifier(name: str) -> list[str]:
     """`openRate` and `open_rate` both give `open`, `rate`."""
-    return [folded(word) for word in WORD.findall(_CAMEL_JOINT.sub(" ", name))]
+    return list(map(folded, WORD.findall(name if name.islower() else _CAMEL_JOINT.sub(" ", name))))
 
 
 def content_stems(text: str) -> set[str]:

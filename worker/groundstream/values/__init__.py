@@ -19,7 +19,7 @@ def find_values(text: str) -> list[Value]:
     found: list[Value] = []
     for reader in readers:
         values = list(reader(text))
-        text = _blanked(text, values)
+        text = _blanked(text, values) if values else text
         found += values
     found += [*find_named_times(text), *find_numbers(text)]
     return sorted(found, key=lambda value: value.start)

@@ -33,6 +33,10 @@ _TIME = re.compile(
 )
 # `Around noon` and `before midnight` name no exact time.
 _NAMED_TIME = re.compile(r"(?:\b(?:at|to|until|till|from) |[-–] ?)(noon|midnight)\b")
+# Quick tests that spare most texts the patterns above.
+_MAY_BE_DATE = re.compile(r"\d(?:[-/.]\d\d?[-/.]\d|\d{3}-[01]\d| ?[月월])")
+_MAY_BE_TIME = re.compile(r"\d(?:[:h]\d|[時时]| ?(?:[AaPp]\.?[Mm]|Uhr))")
+_LETTERS = re.compile(r"[^\W\d_]{3,}")
 _EPOCH_SECONDS = (3e8, 4.2e9)
 
 
@@ -55,14 +59,10 @@ def _worded() -> list[re.Pattern[str]]:
     ]
 
 
-@cache
-def _any_month() -> re.Pattern[str]:
-    return re.compile("|".join(sorted({name[:3] for name in _months()})))
-
-
 def find_dates(text: str) -> Iterator[Date]:
-    found = [date for pattern in _NUMERIC for match in pattern.finditer(text) if (date := _numeric(match))]
-    if _any_month().search(text.lower()):
+    patterns = _NUMERIC if _MAY_BE_DATE.search(text) else []
+    found = [date for pattern in patterns for match in pattern.finditer(text) if (date := _numeric(match))]
+    if not _months().keys().isdisjoint(_LETTERS.findall(text.lower())):
         found += [date for pattern in _worded() for match in pattern.finditer(text) if (date := _in_words(match))]
     position = 0
     for date in sorted(found, key=lambda date: (date.start, -date.end)):
@@ -84,7 +84,7 @@ def _range_end(text: str, first: Date) -> Date | None:
 
 
 def find_times(text: str) -> Iterator[Time]:
-    for match in _TIME.finditer(text):
+    for match in _TIME.finditer(text) if _MAY_BE_TIME.search(text) else ():
         hour, minute = int(match["hour"]), int(match["minute"] or match["cjk_minute"] or 0)
         if hour > 24:
             continue

@@ -22,7 +22,7 @@ _PROSE = re.compile(
 
 
 def find_links(text: str) -> Iterator[Identifier]:
-    for match in _LINK.finditer(text):
+    for match in _LINK.finditer(text) if "://" in text or "@" in text or "www." in text else ():
         link = match.group()
         if link.count(")") > link.count("("):
             link = link[: link.rindex(")")]

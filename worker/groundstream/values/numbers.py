@@ -34,6 +34,8 @@ _DIGITS = (
 # A lone `one` is more often a pronoun than a count.
 _SPELLED = rf"(?i:\b(?:{_SMALL}|one(?= (?:{_LARGE})))(?:(?:[- ]|(?<=dred) and )(?:one|{_SMALL}|{_LARGE})\b)*\b)"
 _NUMBER = re.compile(
+    # Most places start no number, and fail here at once.
+    r"(?=[-+–$€£¥₹₩U\d.]|\b[tfsenoTFSENO])"
     rf"(?P<sign>(?<![\w\0%).-])[-+–])?(?P<symbol>(?:US)?[$€£¥₹₩] ?)?(?P<inner_sign>(?<=[$€£¥₹₩])-)?"
     rf"(?:(?P<digits>{_DIGITS})|(?P<spelled>{_SPELLED}))"
     rf"(?: ?(?P<scale>{'|'.join(sorted(SCALE_WORDS, key=len, reverse=True))}|Million|Billion)(?![A-Za-z]))?"
