@@ -10,12 +10,13 @@ import numpy as np
 from groundstream.checks.findings import Finding
 from groundstream.checks.ledger import Ledger
 from groundstream.checks.scope import Scopes
-from groundstream.checks.sheet import Field, key_words
+from groundstream.checks.sheet import Field
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.acts import YES_OR_NO, Act
 from groundstream.text.answer import Answer, Word
+from groundstream.text.memo import by_word
 from groundstream.text.sentences import Range
-from groundstream.text.words import is_content, is_negation, stem, stem_set, stems
+from groundstream.text.words import is_content, is_negation, split_identifier, stem, stem_set, stems
 from groundstream.values.types import Name
 
 _TRUTHS = {"yes": True, "true": True, "no": False, "false": False, "none": False}
@@ -36,6 +37,7 @@ _YET_TO_DO = re.compile(
 _BREAK = re.compile(r";|, (?:but|while|whereas|although)\b|\b(?:according to|based on) [^,]{1,60},", re.IGNORECASE)
 _EVERY = re.compile(r"(all|both|every) (?:the |\d+ )?\w+ (?:is|are|were) ", re.IGNORECASE)
 _QUESTION_KEYS = frozenset("is has can allows allowed accepts offers enabled included supported friendly".split())
+_PREFIXED = re.compile(r"(?:un|non)(\w{4,})", re.IGNORECASE)
 _MOSTLY = 0.6
 _PLAIN_QUESTION = re.compile(r"(?:is|are|was|were|has|have|does|do) (?!.*\b(?:or|and)\b)[^.,?]+\?", re.IGNORECASE)
 _TURNS = frozenset(
@@ -140,12 +142,18 @@ def _word_places(answer: Answer) -> dict[str, list[tuple[int, int, bool]]]:
     places = defaultdict(list)
     for i, word in enumerate(answer.words):
         places[word.stem].append((i, i, False))
-        if prefixed := re.fullmatch(r"(?:un|non)(\w{4,})", word.text, re.IGNORECASE):
+        if prefixed := _PREFIXED.fullmatch(word.text):
             places[stem(prefixed.group(1))].append((i, i, True))
         joint = answer.text[answer.words[i - 1].end : word.start] if i else ""
         if joint == "-" or (joint == " " and is_content(answer.words[i - 1].text)):
-            places[stem("".join(key_words(answer.words[i - 1].text + word.text.lower())))].append((i - 1, i, False))
+            places[_joined_stem(answer.words[i - 1].text + word.text.lower())].append((i - 1, i, False))
     return places
+
+
+@by_word
+def _joined_stem(words: str) -> str:
+    """Pairs of words are many, so they are kept out of the cache of keys."""
+    return stem("".join(split_identifier(words[:200])))
 
 
 def _mentions(

@@ -73,15 +73,15 @@ class Outcome:
 
 def latest_outcomes(ledger: Ledger) -> list[Outcome]:
     """How the calls since the user last spoke ended. A retry replaces the attempt before it."""
-    latest: dict[str, Outcome] = {}
+    latest: dict[str, int] = {}
     for owner, piece in enumerate(ledger.evidence):
         if piece.kind == "user":
             latest.clear()
         elif piece.kind == "result":
             name = piece.call.name if piece.call and piece.call.name else piece.source
             latest.pop(name, None)
-            latest[name] = _outcome(ledger, owner)
-    return list(latest.values())
+            latest[name] = owner
+    return [_outcome(ledger, owner) for owner in latest.values()]
 
 
 def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> Iterator[Finding]:

@@ -1,11 +1,13 @@
 """Decide whether a turn could be checked at all. What could not be is never called grounded."""
 
+import threading
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from groundstream.checks.review import Review
-from groundstream.context.evidence import Exhibit, hidden_evidence, is_placeholder
+from groundstream.context.evidence import Exhibit, Piece, hidden_evidence, is_placeholder
 from groundstream.detectors.lexical import group_sums
 from groundstream.detectors.observation import Flags, Observation
 from groundstream.events import Span
@@ -15,6 +17,7 @@ from groundstream.text.words import content_stems, stem_set
 
 # A sentence may put the user's facts in its own words this far.
 _OWN_WORDS = 0.4
+_CACHED_WORDS = 100_000
 # Words about the conversation itself, which say nothing about the world.
 _TALK = stem_set(
     "okay ok sure great good right well hello hi help assist need want like know see look check say said tell told "
@@ -80,7 +83,7 @@ def _states_new_facts(exhibit: Exhibit, review: Review, seen: Observation, conne
     is_claim = np.isin(review.acts, (Act.STATEMENT, Act.FOREIGN))
     if (is_claim & seen.columns["wrong"]).any():
         return True
-    told = _told(exhibit)
+    told = set[str]().union(*map(_told, exhibit.evidence))
     is_value = seen.columns["stated"] | seen.columns["loose"] | seen.columns["derived"]
     is_content = fact_words(review, seen)
     is_new = is_content & ~is_value & np.array([stem not in told for stem in seen.stems])
@@ -89,13 +92,17 @@ def _states_new_facts(exhibit: Exhibit, review: Review, seen: Observation, conne
     return bool((is_new & ((new > _OWN_WORDS * content) | ~is_plain)).any())
 
 
-def _told(exhibit: Exhibit) -> set[str]:
+@cached(
+    LRUCache(_CACHED_WORDS, getsizeof=lambda words: 10 + len(words)),
+    key=lambda piece: (piece.key, piece.kind),
+    lock=threading.Lock(),
+)
+def _told(piece: Piece) -> set[str]:
     """The words of the evidence, apart from the user's questions: `Has it shipped?` does not say that it has."""
     told: set[str] = set()
-    for piece in exhibit.evidence:
-        for passage in piece.content.passages:
-            parsed = Answer(passage)
-            for sentence in parsed.sentences:
-                text = passage[sentence.start : sentence.end]
-                told |= set() if piece.kind == "user" and text.endswith(("?", "？")) else content_stems(text)
+    for passage in piece.content.passages:
+        parsed = Answer(passage)
+        for sentence in parsed.sentences:
+            text = passage[sentence.start : sentence.end]
+            told |= set() if piece.kind == "user" and text.endswith(("?", "？")) else content_stems(text)
     return told
