@@ -17,6 +17,7 @@ from groundstream.values.types import Identifier, Name, Number, Value
 
 _CONTENDERS = 4
 _MAX_COUNT = 12
+_HEADING_WORDS = 7
 _KEY_REACH_CHARS = 32
 _EXCEPTING = stem_set("except excluding unlike besides")
 _PAIR = re.compile(r"\d[-–]\d")
@@ -58,6 +59,8 @@ class Binder:
             return False
         if isinstance(value, Name | Identifier) and self._is_set_apart(value):
             return False
+        if isinstance(value, Name) and self._heads_item(value):
+            return False
         if isinstance(value, Name):
             # A common word may be there in its ordinary sense, and the user may have asked for another name.
             asked = {word for sheet in self._ledger.sheets_of("user") for word in sheet.words}
@@ -70,6 +73,13 @@ class Binder:
         words = self._scopes.answer.words_in(*self._scopes.clause((value.start, value.end)))
         outside = (word for word in words if word.end <= value.start or word.start >= value.end)
         return any(is_negation(word.text) or word.stem in _EXCEPTING for word in outside)
+
+    def _heads_item(self, value: Value) -> bool:
+        """A sentence that leads in to a list is about all of its records, and picks out none."""
+        answer = self._scopes.answer
+        sentence = answer.sentences[self._scopes.word_at((value.start, value.end)).sentence]
+        is_first = sentence.is_item and not answer.words_in(sentence.line[0], value.start)
+        return is_first and all(len(answer.word_range(*parent)) > _HEADING_WORDS for parent in sentence.outline)
 
     def _is_subject(self, value: Value) -> bool:
         """In `Oslo led, but Graz caught up`, the second name brings in another record."""
@@ -97,7 +107,7 @@ class Binder:
 
     def _other_records(self, value: Value, holder: int, rivals: Positions) -> Positions:
         """Rivals that fit every label that the holder fits and one more, in the nearest ring that tells them apart."""
-        rings = self._scopes.rings((value.start, value.end))
+        rings = self._scopes.rings((value.start, value.end)) if len(rivals) else []
         for ring in rings:
             # A rival whose own value is stated too is being compared with this one, not confused with it.
             unstated = self._unstated(value, rivals, ring)
@@ -109,9 +119,10 @@ class Binder:
             for label in self._scopes.labels(ring, (value.start, value.end)):
                 reach = self._ledger.reach(label)
                 if holder in reach:
-                    fits_all &= np.isin(rivals, reach)
+                    fits_all &= self._ledger.among(rivals, reach)
                 elif label in telling or (label.startswith("key:") and not isinstance(value, Name)):
-                    fits_more |= np.isin(rivals, reach) & (label in telling or self._is_keyed_alike(holder, rivals))
+                    is_reached = self._ledger.among(rivals, reach)
+                    fits_more |= is_reached & (label in telling or self._is_keyed_alike(holder, rivals))
             if (fits_all & fits_more).any():
                 return rivals[fits_all & fits_more]
             rivals = rivals[fits_all]
@@ -151,16 +162,25 @@ class Binder:
 
     def _other_fields(self, value: Value, holder: int, siblings: Positions) -> Positions:
         """Siblings whose key is spelled out next to the value, when the holder's own key is not."""
+        if not len(siblings):
+            return siblings
         clause = self._scopes.clause((value.start, value.end))
         header = self._scopes.column((value.start, value.end))
         near = (max(clause[0], value.start - _KEY_REACH_CHARS), min(clause[1], value.end + _KEY_REACH_CHARS // 2))
         said = {cue(word.text) for ring in (clause, *header) for word in self._scopes.answer.words_in(*ring)}
         close = {cue(word.text) for ring in (near, *header) for word in self._scopes.answer.words_in(*ring)}
+        lead = (near[0], min(near[1], value.end + 2))
+        leading = {cue(word.text) for ring in (lead, *header) for word in self._scopes.answer.words_in(*ring)}
         own = {cue(word) for word in self._ledger.fields[holder].key}
         rivals = []
         for sibling in self._unstated(value, siblings, clause):
             other = {cue(word) for word in self._ledger.fields[sibling].key}
-            if (other - own) & close and not (own - other) & said and self._measures_alike(value, holder, sibling):
+            # In `EPS of 1.64 beat estimates`, the figure is `eps` and not `eps_estimate`.
+            if (
+                (other - own) & (leading if own < other else close)
+                and not (own - other) & said
+                and self._measures_alike(value, holder, sibling)
+            ):
                 rivals.append(sibling)
         return np.array(rivals, dtype=np.intp)
 
@@ -174,4 +194,4 @@ class Binder:
     def _unstated(self, value: Value, fields: Positions, ring: Range) -> Positions:
         alike = (other for other in self._scopes.values_in(ring) if other is not value and type(other) is type(value))
         stated = [position for other in alike for position in self._support_of(other).exact] if len(fields) else []
-        return fields[~np.isin(fields, stated)]
+        return fields[~self._ledger.among(fields, stated)]

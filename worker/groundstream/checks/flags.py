@@ -5,15 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 
+import numpy as np
+
 from groundstream.checks.findings import Finding
 from groundstream.checks.ledger import Ledger
 from groundstream.checks.scope import Scopes
-from groundstream.checks.sheet import Field, key_words
+from groundstream.checks.sheet import Field
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.acts import YES_OR_NO, Act
 from groundstream.text.answer import Answer, Word
+from groundstream.text.memo import by_word
 from groundstream.text.sentences import Range
-from groundstream.text.words import is_content, is_negation, stem, stem_set, stems
+from groundstream.text.words import is_content, is_negation, split_identifier, stem, stem_set, stems
 from groundstream.values.types import Name
 
 _TRUTHS = {"yes": True, "true": True, "no": False, "false": False, "none": False}
@@ -27,9 +30,14 @@ _NOT_KNOWN = re.compile(
     r"|provided|recorded|on file|only|may|might|would|unable|an issue|a problem)\b",
     re.IGNORECASE,
 )
+_YET_TO_DO = re.compile(
+    r"\b(?:to|can|could|should|must|please) (?:set up|enable|add|turn (?:on|off)|activate|disable|verify|purchase)\b",
+    re.IGNORECASE,
+)
 _BREAK = re.compile(r";|, (?:but|while|whereas|although)\b|\b(?:according to|based on) [^,]{1,60},", re.IGNORECASE)
 _EVERY = re.compile(r"(all|both|every) (?:the |\d+ )?\w+ (?:is|are|were) ", re.IGNORECASE)
 _QUESTION_KEYS = frozenset("is has can allows allowed accepts offers enabled included supported friendly".split())
+_PREFIXED = re.compile(r"(?:un|non)(\w{4,})", re.IGNORECASE)
 _MOSTLY = 0.6
 _PLAIN_QUESTION = re.compile(r"(?:is|are|was|were|has|have|does|do) (?!.*\b(?:or|and)\b)[^.,?]+\?", re.IGNORECASE)
 _TURNS = frozenset(
@@ -134,12 +142,18 @@ def _word_places(answer: Answer) -> dict[str, list[tuple[int, int, bool]]]:
     places = defaultdict(list)
     for i, word in enumerate(answer.words):
         places[word.stem].append((i, i, False))
-        if prefixed := re.fullmatch(r"(?:un|non)(\w{4,})", word.text, re.IGNORECASE):
+        if prefixed := _PREFIXED.fullmatch(word.text):
             places[stem(prefixed.group(1))].append((i, i, True))
         joint = answer.text[answer.words[i - 1].end : word.start] if i else ""
         if joint == "-" or (joint == " " and is_content(answer.words[i - 1].text)):
-            places[stem("".join(key_words(answer.words[i - 1].text + word.text.lower())))].append((i - 1, i, False))
+            places[_joined_stem(answer.words[i - 1].text + word.text.lower())].append((i - 1, i, False))
     return places
+
+
+@by_word
+def _joined_stem(words: str) -> str:
+    """Pairs of words are many, so they are kept out of the cache of keys."""
+    return stem("".join(split_identifier(words[:200])))
 
 
 def _mentions(
@@ -165,8 +179,15 @@ def _judge(
     is_heading = clause.rstrip("* ").endswith(":") or answer.sentences[answer.words[first].sentence].table_header
     if is_heading or _NOT_KNOWN.search(answer.text, *_statement(scopes, place)):
         return None
+    if _YET_TO_DO.search(answer.text, scopes.clause(place)[0], place[1] + 1):
+        return None
     relevance = scopes.relevance(place)
-    meant = [position for position in positions if relevance[position] >= relevance[positions].max() - 0.2]
+    least = relevance[positions].max() - 0.2
+    meant = [position for position in positions if relevance[position] >= least]
+    # A field that is null in one record may hold a date or a name in the record that is meant.
+    peers = np.flatnonzero((scopes.ledger.columns == scopes.ledger.columns[meant[-1]]) & (relevance >= least))
+    if scopes.ledger.fields[meant[-1]].fact.value is None and not set(positions).issuperset(peers.tolist()):
+        return None
     denial = _denial(answer, first, last)
     says = (denial is None) != is_prefixed
     truths = [_truth(scopes.ledger.fields[position]) for position in meant]
@@ -213,6 +234,8 @@ def _denial(answer: Answer, first: int, last: int) -> Word | None:
     words, own = answer.words, answer.words[first]
     if first > 1 and (words[first - 2].stem, words[first - 1].stem) == ("out", "of"):
         return words[first - 2]
+    if inside := next((word for word in words[first + 1 : last] if is_negation(word.text)), None):
+        return inside
     for word in words[last + 1 : last + 6]:
         if word.clause == own.clause and word.text.lower() != "without":
             if is_negation(word.text) or _is_off(answer, word):

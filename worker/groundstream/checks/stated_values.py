@@ -1,5 +1,6 @@
 """Check every value that the answer states."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,6 +10,7 @@ import numpy as np
 
 from groundstream.checks.arithmetic import TOTAL_WORDS, Arithmetic
 from groundstream.checks.binding import Binder
+from groundstream.checks.clocks import is_implied_time
 from groundstream.checks.findings import Finding
 from groundstream.checks.qualifiers import wrong_qualifier
 from groundstream.checks.scope import Scopes
@@ -28,6 +30,8 @@ _POINTED_AT = 1.0
 _COUNTED_NOUNS = frozenset(map(cue, "result item option match record entry".split()))
 _MONEY_KEYS = frozenset(map(cue, "price cost amount fee fare balance charge salary budget revenue".split()))
 _REST_OF_LABEL = re.compile(r"[ -]?[A-Za-z]+(?: [A-Za-z]+){1,3}\**:")
+_GUESS = re.compile(r"\b(?:could|might|typically|usually|for example|e\.g)\b")
+_USUAL_PERIOD = re.compile(r"[pl]ast (?:24 hours|52 weeks|30 days)")
 _NUMBERING_WORDS = frozenset("option step part passage item choice number no top phase point method way day".split())
 
 
@@ -37,6 +41,8 @@ class ValueReport:
     standings: list[tuple[Value, Standing]] = field(default_factory=list)
     # The fields that the answer states rightly.
     used: set[int] = field(default_factory=set)
+    # Words that differ in a passage that is otherwise copied, with the field that it is copied from.
+    reworded: dict[Range, int] = field(default_factory=dict)
 
 
 def check_values(scopes: Scopes) -> ValueReport:
@@ -61,6 +67,7 @@ class _ValueChecker:
         right = [
             value for value, standing in self._report.standings if isinstance(value, Number) and standing == "stated"
         ]
+        times = [value for value in values if isinstance(value, Time) and self._support_of(value)]
         for value in values:
             if not self._support_of(value):
                 relevance = self._scopes.relevance((value.start, value.end))
@@ -69,6 +76,8 @@ class _ValueChecker:
                 is_slip = finding.kind == "near_miss"
                 if isinstance(value, Number) and self._arithmetic.implies(value, right, relevance, not is_slip):
                     right = sorted([*right, value], key=lambda number: number.start)
+                    self._record(value, "derived", None)
+                elif isinstance(value, Time) and is_implied_time(self._scopes, value, times):
                     self._record(value, "derived", None)
                 else:
                     self._record(value, "wrong", finding)
@@ -100,7 +109,7 @@ class _ValueChecker:
         relevance = self._scopes.relevance((value.start, value.end))
         finding = self._binder.check(value, relevance)
         if isinstance(value, Number):
-            if finding and self._arithmetic.implies(value, self._neighbours(value), relevance, False):
+            if finding and self._arithmetic.implies(value, self._operands(value, finding), relevance, False):
                 return None
             finding = finding or wrong_qualifier(self._scopes, value, holders, relevance)
             finding = finding or self._wrong_count(value, relevance[list(holders)].max())
@@ -108,9 +117,12 @@ class _ValueChecker:
             self._report.used.add(max(holders, key=lambda position: relevance[position]))
         return finding
 
-    def _neighbours(self, number: Number) -> list[Number]:
+    def _operands(self, number: Number, finding: Finding) -> list[Number]:
+        """Of two swapped parts, each is the total less the other, so the rival's value is no operand."""
         near = self._scopes.values_in(self._scopes.sentence((number.start, number.end)))
-        return [other for other in near if isinstance(other, Number) and other is not number]
+        rival = finding.evidence.value if finding.evidence else None
+        numbers = [other for other in near if isinstance(other, Number) and other is not number]
+        return [other for other in numbers if other.size != rival or other.start < number.start]
 
     def _explain(self, value: Value, relevance: np.ndarray) -> Finding:
         """Name the field that an unsupported value was meant to be, where there is one."""
@@ -118,7 +130,7 @@ class _ValueChecker:
         if isinstance(value, Number) and (finding := self._wrong_count(value, 0)):
             return finding
         holders = self._ledger.holding(type(value))
-        scores = relevance[holders] - 0.6 * np.isin(holders, list(self._report.used))
+        scores = relevance[holders] - 0.6 * self._ledger.among(holders, list(self._report.used))
         slots = [
             (score + 1.2 * _is_near_miss(value, held) + _likeness(value, held), int(position), held)
             for score, position in sorted(zip(scores, holders, strict=True), reverse=True)[:_SLOTS]
@@ -136,7 +148,25 @@ class _ValueChecker:
             return finding
         if is_open_slot and score >= _POINTED_AT and self._could_fill(value, position, held):
             return Finding("other_value", *_wrong_part(value, held), self._ledger.cite(position))
-        return Finding("unknown_small_number" if self._is_in_label(value) else _unknown_kind(value), *place)
+        if self._is_built_link(value):
+            return Finding("unknown_term", *place)
+        is_doubtful = self._is_in_label(value) or self._is_no_report(value)
+        return Finding("unknown_small_number" if is_doubtful else _unknown_kind(value), *place)
+
+    def _is_built_link(self, value: Value) -> bool:
+        """An agent may put a returned id into an address that it knows."""
+        if not (isinstance(value, Identifier) and value.is_link and "/" in value.key):
+            return False
+        ending = value.key.rpartition("/")[2]
+        return len(ending) > 3 and any(str(own.fact.value).lower() == ending for own in self._ledger.fields)
+
+    def _is_no_report(self, value: Value) -> bool:
+        """`The past 24 hours` is a usual period, and `could save 90%` a guess."""
+        start = self._scopes.clause((value.start, value.end))[0]
+        text = self._scopes.answer.text
+        return isinstance(value, Number) and bool(
+            _GUESS.search(text, start, value.start) or _USUAL_PERIOD.match(text, max(0, value.start - 5))
+        )
 
     def _is_other_end(self, value: Value, position: int) -> bool:
         """In `from May 20 to June 20`, one date is no slip for the other."""
@@ -150,6 +180,9 @@ class _ValueChecker:
         )
 
     def _could_fill(self, value: Value, position: int, held: Value) -> bool:
+        # Any text has a small number near to another.
+        if _is_small(value) and self._ledger.fields[position].is_prose and _likeness(value, held) <= 0.5:
+            return False
         clause = self._scopes.answer.words_in(*self._scopes.clause((value.start, value.end)))
         key = set(map(cue, self._ledger.fields[position].key)) - {cue("total")}
         is_money = isinstance(value, Number) and value.currencies and key & _MONEY_KEYS
@@ -232,7 +265,7 @@ def _is_near_miss(value: Value, held: Value) -> bool:
     if isinstance(value, Date) and isinstance(held, Date):
         return sum(a is not None and a != b for a, b in zip(value.days[0], held.days[0], strict=True)) == 1
     if isinstance(value, Number) and isinstance(held, Number):
-        places = max(0, round(-np.log10(value.amounts[0].step)))
+        places = max(0, round(-math.log10(value.amounts[0].step)))
         scales = (1, 100) if value.unit == "percent" else (1, 0.01) if held.unit == "cent" else (1,)
         return any(_one_slip(f"{value.size:.{places}f}", f"{held.size * scale:.{places}f}") for scale in scales)
     if isinstance(value, Time) and isinstance(held, Time):

@@ -1,12 +1,12 @@
 """Find the fields that state a value, in whatever spelling, rounding or unit."""
 
+import math
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-
-import numpy as np
 
 from groundstream.checks.ledger import Ledger, lookup_keys
 from groundstream.values.identifiers import compact
@@ -48,16 +48,19 @@ def accepted(number: Number, amount: Amount) -> tuple[float, float]:
 class SupportFinder:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._found: dict[Value, Support] = {}
+        self._found: dict[Hashable, Support] = {}
+
+    @cached_property
+    def _by_unit(self) -> dict[str | None, list[tuple[float, int]]]:
         rows: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
-        for i, (_, number) in enumerate(ledger.numbers):
-            rows[number.unit] += [(amount.size, i) for amount in number.amounts]
-        self._by_unit = {unit: np.array(sorted(own)).T for unit, own in rows.items()}
+        for i, (_, number) in enumerate(self._ledger.numbers):
+            for amount in number.amounts:
+                rows[number.unit].append((amount.size, i))
+        return {unit: sorted(own) for unit, own in rows.items()}
 
     def find(self, value: Value) -> Support:
         # A long answer repeats its dates and names, and each may be held by many fields.
-        placeless = replace(value, start=0, end=0)
-        placeless = replace(placeless, parts=()) if isinstance(placeless, Date) else placeless
+        placeless = _meaning(value)
         if placeless not in self._found:
             self._found[placeless] = self._search(value)
         return self._found[placeless]
@@ -67,6 +70,8 @@ class SupportFinder:
             return self._number(value)
         candidates = [entry for key in lookup_keys(value) for entry in self._ledger.by_key.get(key, ())]
         exact = {position: held for position, held in candidates if _agrees(value, held)}
+        if isinstance(value, Date) and _is_other_year(value, exact, candidates):
+            return Support()
         asked = any(_agrees(value, held) for held in self._asked)
         return Support(exact, asked or (not exact and self._is_part(value)))
 
@@ -74,11 +79,20 @@ class SupportFinder:
         exact = dict(entry for amount in number.amounts for entry in self._within(number, *accepted(number, amount)))
         if exact or not number.size.is_integer():
             return Support(exact)
+        if in_cents := dict(self._in_cents(number)):
+            return Support(in_cents)
         digits = f"{number.size:.0f}"
         is_plain = not (number.currencies or number.unit)
         is_tail = is_plain and len(digits) >= _MIN_TAIL_DIGITS and digits in self._compact_text
         is_fragment = not number.currencies and number.size in self._fragments
         return Support(exact, is_tail or is_fragment or self._is_clocked(number))
+
+    def _in_cents(self, number: Number) -> Iterator[tuple[int, Number]]:
+        """Payment services count an `amount` in cents, and name its currency beside it."""
+        ledger = self._ledger
+        for at, held in ledger.numbers if number.currencies and ledger.currency_fields else ():
+            if held.size == 100 * number.size and "amount" in ledger.fields[at].key:
+                yield at, held
 
     def _is_clocked(self, number: Number) -> bool:
         """`7:21` and `00:07:21` can be lengths of time."""
@@ -89,12 +103,12 @@ class SupportFinder:
         return any(number.size == sum(int(part) * 60**i for i, part in enumerate(reversed(own))) for own in clocks)
 
     def _within(self, number: Number, low: float, high: float) -> Iterator[tuple[int, Number]]:
-        for unit, (sizes, entries) in self._by_unit.items():
+        for unit, sizes in self._by_unit.items():
             for factor, offset in dict.fromkeys([(1.0, 0.0), *_scalings(number, unit)]):
                 signed = (-high, -low) if offset and number.sign < 0 else (low, high)
                 first, last = sorted(abs((bound - offset) / factor) if offset else bound / factor for bound in signed)
-                for i in entries[np.searchsorted(sizes, first) : np.searchsorted(sizes, last, side="right")]:
-                    yield self._ledger.numbers[int(i)]
+                for _, i in sizes[bisect_left(sizes, (first, -1)) : bisect_left(sizes, (last, math.inf))]:
+                    yield self._ledger.numbers[i]
 
     def _is_part(self, value: Value) -> bool:
         match value:
@@ -113,10 +127,15 @@ class SupportFinder:
                     number.size * (60 if "hour" in self._ledger.fields[at].key else 1)
                     for at, number in self._ledger.numbers
                 )
-                return in_zone or any(size == value.minutes[0] > 0 for size in sizes)
+                return in_zone or self._is_asked_hour(value) or any(size == value.minutes[0] > 0 for size in sizes)
             case Date():
                 return any(f"{day.year}{day.month:02}{day.day or 0:02}" in self._compact_text for day in value.days)
         return False
+
+    def _is_asked_hour(self, time: Time) -> bool:
+        """The user's `at 7` is 7 AM or 7 PM."""
+        hour, minute = divmod(time.minutes[0], 60)
+        return not minute and any(("at", str(hour % 12 or 12)) in own.pairs for own in self._ledger.sheets_of("user"))
 
     @cached_property
     def _asked(self) -> list[Value]:
@@ -131,15 +150,32 @@ class SupportFinder:
 
     @cached_property
     def _fragments(self) -> set[float]:
-        keys = {word for sheet in self._ledger.sheets for word in sheet.key_words}
-        in_keys = {float(digits) for word in keys if (digits := "".join(filter(str.isdecimal, word[:20])))}
-        return in_keys | {fragment for own in self._ledger.fields for fragment in own.fragments}
+        return set[float]().union(*(sheet.fragments for sheet in self._ledger.sheets))
 
     @cached_property
     def _compact_text(self) -> str:
-        values = (own.fact.value for own in self._ledger.fields)
-        keys = (word for sheet in self._ledger.sheets for word in sheet.key_words)
-        return " ".join(compact(str(value)) for value in (*values, *keys))
+        return " ".join(sheet.compact_text for sheet in self._ledger.sheets)
+
+
+def _meaning(value: Value) -> Hashable:
+    match value:
+        case Number():
+            return value.amounts, value.sign, value.unit, value.currencies, value.hedge
+        case Date():
+            return Date, value.days
+        case Time():
+            return Time, value.minutes, value.names_zone
+    return type(value), *lookup_keys(value)
+
+
+def _is_other_year(date: Date, exact: Mapping[int, Value], candidates: list[tuple[int, Value]]) -> bool:
+    """The user's `May 17` supports no year, where a result gives that day in another."""
+    year, month, day = date.days[0]
+    if not (year and day and exact) or any(isinstance(held, Date) and held.days[0].year for held in exact.values()):
+        return False
+    return any(
+        isinstance(held, Date) and held.days[0].year and held.days[0][1:] == (month, day) for _, held in candidates
+    )
 
 
 def _agrees(stated: Value, held: Value) -> bool:

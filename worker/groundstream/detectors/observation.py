@@ -3,15 +3,18 @@
 from collections.abc import Set
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from groundstream.checks.findings import FINDING_TYPES
 from groundstream.checks.review import Review
+from groundstream.checks.sheet import PREFIX_LETTERS
 from groundstream.context.evidence import Exhibit
 from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
+from groundstream.text.moods import MOODS
 from groundstream.text.opposites import OPPOSITE_STEMS
 from groundstream.text.words import NEGATIONS, content_stems, is_content, is_negation, stem_set
 from groundstream.values.types import Number
@@ -19,9 +22,11 @@ from groundstream.values.types import Number
 Flags = NDArray[np.bool_]
 Indexes = NDArray[np.intp]
 
-_PREFIX = 5
 _MAX_SLOT_SEARCHES = 24
-_DENIALS = NEGATIONS | stem_set("false fail failure error unavailable invalid denied missing cancelled pending")
+_DENIALS = NEGATIONS | stem_set(
+    "false fail failure error unavailable invalid denied missing cancelled pending "
+    "isn't aren't wasn't weren't don't doesn't didn't hasn't haven't can't couldn't won't"
+)
 # Talk of the two speakers, and of what might be, is worded more freely than a report of a result.
 _WORD_CLASSES = {
     "first_person": stem_set("i i'm i've i'll i'd we we've me"),
@@ -59,7 +64,7 @@ class Observation:
 def observe(exhibit: Exhibit, review: Review) -> Observation:
     answer = exhibit.answer
     findings = [(finding.kind, answer.word_range(finding.start, finding.end)) for finding in review.findings]
-    columns = _spelling(answer) | _overlap(exhibit, review) | _standings(answer, review)
+    columns = _spelling(answer) | _moods(answer) | _overlap(exhibit, review) | _standings(answer, review)
     for kind, words in findings:
         columns.setdefault(kind, np.zeros(len(answer.words), dtype=bool))[words.start : words.stop] = True
     is_known = np.any(
@@ -102,16 +107,28 @@ def _spelling(answer: Answer) -> dict[str, np.ndarray]:
         sentence = answer.sentences[word.sentence]
         gap = text[sentence.start if opens else answer.words[i - 1].end : word.start]
         is_after_colon = not opens and (is_after_colon or ":" in gap)
-        is_quoted = (is_quoted and not opens) != (sum(map(gap.count, '"“”')) % 2 == 1)
+        is_quoted = (is_quoted and not opens) != (gap != " " and sum(map(gap.count, '"“”')) % 2 == 1)
         is_capital = word.text[0].isupper() and not opens
-        has_digit = any(map(str.isdigit, word.text))
+        has_digit = not word.text.isalpha() and any(map(str.isdigit, word.text))
         leads_in = text[sentence.end - 1] == ":"
         is_label = text[word.end : word.end + 3].lstrip("*").startswith(":")
         is_marked = is_capital or is_after_colon or is_quoted
         kind = (is_content(word.text), is_negation(word.text), is_capital, has_digit, is_marked)
         rows.append((*kind, is_after_colon, is_quoted, is_label, sentence.is_item, leads_in))
     names = "content negation capital digit marked after_colon quoted label item lead_in".split()
-    return dict(zip(names, np.array(rows, dtype=bool).T, strict=True))
+    return dict(
+        zip(
+            names,
+            np.frombuffer(bytearray(chain.from_iterable(rows)), dtype=bool).reshape(-1, len(names)).T,
+            strict=True,
+        )
+    )
+
+
+def _moods(answer: Answer) -> dict[str, np.ndarray]:
+    sentences = [word.sentence for word in answer.words]
+    texts = [answer.text[sentence.start : sentence.end] for sentence in answer.sentences]
+    return {name: np.array([bool(mood(text)) for text in texts])[sentences] for name, mood in MOODS.items()}
 
 
 def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
@@ -123,7 +140,8 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
     gaps = list(zip(["", *stems], [*stems[1:], ""], strict=False))
     called = " ".join(piece.call.name for piece in exhibit.evidence if piece.call)
     in_results = {stem for sheet in results for stem in wanted & sheet.words}
-    prefixes = {stem[:_PREFIX] for sheet in ledger.sheets for stem in sheet.all_words}
+    openings = {stem[:PREFIX_LETTERS] for stem in stems}
+    prefixes = {prefix for sheet in ledger.sheets for prefix in openings & sheet.prefixes}
     found_pairs = {pair for sheet in ledger.sheets for pair in sheet.pairs.intersection(pairs)}
     found_gaps = {pair for sheet in results for pair in sheet.gapped_pairs.intersection(gaps)}
     declared = " ".join(f"{tool.name} {tool.description[:300]}" for tool in exhibit.turn.tools or ())
@@ -135,9 +153,9 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
         "in_prompt": {stem for sheet in prompts for stem in wanted & sheet.all_words},
         "in_call": content_stems(called).union(*(s.all_words for s in ledger.arguments.values())),
         "opposite_returned": {stem for stem in stems if OPPOSITE_STEMS.get(stem) in in_results},
-        "akin": {stem for stem in stems if stem[:_PREFIX] in prefixes},
+        "akin": {stem for stem in stems if stem[:PREFIX_LETTERS] in prefixes},
     }
-    columns = {name: np.array([stem in known for stem in stems]) for name, known in members.items()}
+    columns = {name: np.fromiter(map(known.__contains__, stems), bool) for name, known in members.items()}
     columns["pair_before"] = np.array([pair in found_pairs for pair in pairs])
     columns["pair_after"] = np.append(columns["pair_before"][1:], False)
     columns["fills_gap"] = np.array([gap in found_gaps for gap in gaps])
@@ -150,7 +168,11 @@ def _declared_stems(declared: str) -> frozenset[str]:
 
 
 def _standings(answer: Answer, review: Review) -> dict[str, np.ndarray]:
-    columns = {name: np.zeros(len(answer.words), dtype=bool) for name in ("stated", "loose", "derived", "wrong")}
+    names = ("stated", "loose", "derived", "wrong", "reworded")
+    columns = {name: np.zeros(len(answer.words), dtype=bool) for name in names}
+    for place in review.values.reworded:
+        words = answer.word_range(*place)
+        columns["reworded"][words.start : words.stop] = True
     for value, standing in review.values.standings:
         words = answer.word_range(value.start, value.end)
         columns[standing][words.start : words.stop] = True
@@ -178,5 +200,7 @@ def _open_slots(answer: Answer, review: Review, is_wanted: Flags) -> np.ndarray:
 
 def runs(flags: Flags) -> list[tuple[int, int]]:
     """The start and stop of each run of true entries."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    padded = np.zeros(len(flags) + 2, dtype=bool)
+    padded[1:-1] = flags
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))

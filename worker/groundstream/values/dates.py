@@ -22,6 +22,7 @@ _NUMERIC = [
     re.compile(r"(?<!\d)(?:(?P<y>\d{4}) ?[年년] ?)?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日일号])?"),
     re.compile(r"(?<![\w.-])(?P<y>(?:19|20)\d\d)-(?P<m>0\d|1[012])(?![\w-])"),
 ]
+_RANGE_END = re.compile(rf"[-–]{_DAY}(?![\w%]|[.,:]\d| ?[AaPp]\.?[Mm]\b)")
 _MERIDIEM = r" ?(?P<half>[AaPp])(?:\.[Mm]\b\.?|[Mm]\b)"
 _TIME = re.compile(
     r"(?<![A-Za-z\d.])(?<!\d:)(?P<hour>[0-2]?\d)"
@@ -32,6 +33,10 @@ _TIME = re.compile(
 )
 # `Around noon` and `before midnight` name no exact time.
 _NAMED_TIME = re.compile(r"(?:\b(?:at|to|until|till|from) |[-–] ?)(noon|midnight)\b")
+# Quick tests that spare most texts the patterns above.
+_MAY_BE_DATE = re.compile(r"\d(?:[-/.]\d\d?[-/.]\d|\d{3}-[01]\d| ?[月월])")
+_MAY_BE_TIME = re.compile(r"\d(?:[:h]\d|[時时]| ?(?:[AaPp]\.?[Mm]|Uhr))")
+_LETTERS = re.compile(r"[^\W\d_]{3,}")
 _EPOCH_SECONDS = (3e8, 4.2e9)
 
 
@@ -47,31 +52,39 @@ def _worded() -> list[re.Pattern[str]]:
     month = rf"\b(?!may\b)(?P<month>(?i:{'|'.join(sorted(_months(), key=len, reverse=True))}))\b"
     year = rf"(?:\.?,? (?:de |of )?{_YEAR})"
     return [
-        re.compile(rf"{month}\.? (?:the )?{_DAY}(?![\w%]|[.,:]\d){year}?"),
+        re.compile(rf"{month}\.?  ?(?:the )?{_DAY}(?![\w%]|[.,:]\d){year}?"),
         re.compile(rf"(?<![\w.:,]){_DAY}\.?[ -](?:of |de )?{month}(?:(?:\.?,? |-)(?:de |of )?{_YEAR})?"),
         re.compile(rf"{_YEAR}, {month}(?: {_DAY}\b)?"),
         re.compile(rf"{month}{year}"),
     ]
 
 
-@cache
-def _any_month() -> re.Pattern[str]:
-    return re.compile("|".join(sorted({name[:3] for name in _months()})))
-
-
 def find_dates(text: str) -> Iterator[Date]:
-    found = [date for pattern in _NUMERIC for match in pattern.finditer(text) if (date := _numeric(match))]
-    if _any_month().search(text.lower()):
+    patterns = _NUMERIC if _MAY_BE_DATE.search(text) else []
+    found = [date for pattern in patterns for match in pattern.finditer(text) if (date := _numeric(match))]
+    if not _months().keys().isdisjoint(_LETTERS.findall(text.lower())):
         found += [date for pattern in _worded() for match in pattern.finditer(text) if (date := _in_words(match))]
     position = 0
     for date in sorted(found, key=lambda date: (date.start, -date.end)):
         if date.start >= position:
             position = date.end
             yield date
+            if last := _range_end(text, date):
+                position = last.end
+                yield last
+
+
+def _range_end(text: str, first: Date) -> Date | None:
+    """The `28` of `Feb 1–28`."""
+    match = _RANGE_END.match(text, first.end)
+    ends_in_day = bool(first.parts) and text[first.start].isalpha() and first.days[0].year is None
+    if not match or not ends_in_day or not (first.days[0].day or 31) < int(match["day"]) <= 31:
+        return None
+    return Date(match.start("day"), match.end(), (first.days[0]._replace(day=int(match["day"])),))
 
 
 def find_times(text: str) -> Iterator[Time]:
-    for match in _TIME.finditer(text):
+    for match in _TIME.finditer(text) if _MAY_BE_TIME.search(text) else ():
         hour, minute = int(match["hour"]), int(match["minute"] or match["cjk_minute"] or 0)
         if hour > 24:
             continue

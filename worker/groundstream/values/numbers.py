@@ -34,6 +34,8 @@ _DIGITS = (
 # A lone `one` is more often a pronoun than a count.
 _SPELLED = rf"(?i:\b(?:{_SMALL}|one(?= (?:{_LARGE})))(?:(?:[- ]|(?<=dred) and )(?:one|{_SMALL}|{_LARGE})\b)*\b)"
 _NUMBER = re.compile(
+    # Most places start no number, and fail here at once.
+    r"(?=[-+–$€£¥₹₩U\d.]|\b[tfsenoTFSENO])"
     rf"(?P<sign>(?<![\w\0%).-])[-+–])?(?P<symbol>(?:US)?[$€£¥₹₩] ?)?(?P<inner_sign>(?<=[$€£¥₹₩])-)?"
     rf"(?:(?P<digits>{_DIGITS})|(?P<spelled>{_SPELLED}))"
     rf"(?: ?(?P<scale>{'|'.join(sorted(SCALE_WORDS, key=len, reverse=True))}|Million|Billion)(?![A-Za-z]))?"
@@ -51,6 +53,7 @@ _HEDGES: dict[Hedge, re.Pattern[str]] = {
 _MEASURE = re.compile(r"(?:[\d.]+-)?[\d.]+-?([A-Za-z]+)(?:-[a-z]+)*")
 _COMPOUND_JOINT = re.compile(r",? ?(?:and )?")
 _CLIPPED_DURATION = re.compile(r"(?:(?P<seconds>m)|h) (?P<second>\d\d?)(?(seconds)s|m)\b")
+_FEET_AND_INCHES = re.compile(r"['’′] ?\d\d?[\"”″]")
 _MAX_DIGITS = 40
 
 
@@ -161,6 +164,9 @@ def _compound(text: str, first: Number, second: Number) -> Number | None:
     if (clipped := _CLIPPED_DURATION.match(text, first.end)) and clipped.start("second") == second.start:
         unit, total = "second" if clipped["seconds"] else "minute", Amount(first.size * 60 + second.size, 1.0)
         return replace(first, end=second.end, amounts=(total,), unit=unit, unit_range=(second.end, clipped.end()))
+    if _FEET_AND_INCHES.fullmatch(text, first.end, second.end + 1) and second.size < 12:
+        inches = (Amount(first.size * 12 + second.size, 1.0),)
+        return replace(first, end=second.end, amounts=inches, unit="inch", unit_range=None)
     if not (first.unit and second.unit and first.unit_range):
         return None
     if first.unit not in ("day", "hour", "minute", "foot", "pound"):
