@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 import time
 
@@ -62,7 +63,7 @@ def test_a_broken_agent_fires_once_and_resolves_once_in_every_sink(watch, webhoo
     assert [own["alert"] for own in webhook.taken] == [firing, resolved]
     assert '"$198.50", but $.price is 189.5' in webhook.taken[0]["text"]
 
-    assert monitor.counts() == {"healthy": (80, 3), "broken": (120, 58), "lost": (4, 0)}
+    monitor.expect_counts({"healthy": (80, 3), "broken": (120, 58), "lost": (4, 0)})
     assert [monitor.metric("skipped_total", reason=own) for own in ("repeat", "unreadable")] == [40, 2]
     subprocess.run([program("promtool"), "check", "metrics"], input=monitor.get("metrics"), text=True, check=True)
     monitor.stop()
@@ -90,16 +91,19 @@ def test_a_killed_monitor_loses_no_alert_and_no_count(watch, webhook):
     webhook.status = 200
     second = watch.start(*SHORT_SESSION, "--webhook-url", webhook.url)
     second.until(lambda: len(webhook.taken) >= 3, "the alerts")
-    second.until(lambda: second.counts().get("busy", (0,)) >= (6000,), "the counts")
-    assert second.counts() == {"early": (60, 20), "late": (22, 22), "busy": (6000, 300)}
+    second.expect_counts({"early": (60, 20), "late": (22, 22), "busy": (6000, 300)})
     expected = [("early", "firing"), ("early", "resolved"), ("late", "firing")]
     for alerts in (watch.alerts(3), [own["alert"] for own in webhook.taken]):
         assert sorted((own["agent"], own["state"]) for own in alerts) == expected
 
 
-def test_two_monitors_share_the_agents_and_one_takes_over(watch):
-    one, other = watch.start(), watch.start()
-    other.until(lambda: one.metric("partitions") == other.metric("partitions") == 2, "both to hold partitions")
+def test_two_monitors_share_the_agents_and_one_stands_in_while_the_other_is_frozen(watch):
+    one, other = watch.start(*SHORT_SESSION), watch.start(*SHORT_SESSION)
+
+    def are_caught_up():
+        return all((own.metric("partitions"), own.metric("lag")) == (2, 0) for own in (one, other))
+
+    other.until(are_caught_up, "both to hold partitions")
     bad = {f"agent-{number}": 18 if number % 2 else 1 for number in range(8)}
     # Each agent's turns lie in all four partitions, so neither monitor reads enough of them for an alert.
     watch.send([own for agent, count in bad.items() for own in window(agent, 0, 24, count)])
@@ -117,18 +121,25 @@ def test_two_monitors_share_the_agents_and_one_takes_over(watch):
     expected |= {("unsure", "unverifiable", "firing"), (None, "dead_letters", "firing")}
     assert set(told(watch.alerts(6))) == expected
     truth = {agent: (24, count) for agent, count in bad.items()} | {"unsure": (24, 0)}
-    other.until(lambda: one.counts() == other.counts() == truth, "both pages to show every agent")
-    assert one.metric("turns_total") > 0 < other.metric("turns_total")
+    one.expect_counts(truth)
+    other.expect_counts(truth)
+    assert (counted := one.metric("turns_total")) > 0 < other.metric("turns_total")
 
-    one.stop()
+    one.process.send_signal(signal.SIGSTOP)
     watch.send([own for agent in broken for own in window(agent, 1, 24)])
 
     def later():
         return sorted(told(own for own in watch.alerts()[6:] if own["kind"] == "hallucinated"))
 
     other.until(lambda: len(later()) >= len(broken), "the alerts to resolve")
+    # It wakes with old state, which must not replace the other's.
+    one.process.send_signal(signal.SIGCONT)
+    other.until(are_caught_up, "it to join again")
+    assert one.metric("turns_total") == counted
+    truth |= dict.fromkeys(broken, (48, 18))
+    one.expect_counts(truth)
     assert later() == [(agent, "hallucinated", "resolved") for agent in broken]
-    other.until(lambda: other.metric("lag") == 0 and fetch(other.url + "readyz")[0] == 200, "it to have caught up")
+    other.until(lambda: fetch(other.url + "readyz")[0] == 200, "it to be ready")
 
 
 def test_a_backlog_is_no_spike_and_an_alert_ends_when_traffic_stops(watch):
@@ -138,7 +149,7 @@ def test_a_backlog_is_no_spike_and_an_alert_ends_when_traffic_stops(watch):
     watch.send([own for number in range(20) for own in window("slow", number, 10, bad=5)])
     monitor = watch.start()
     assert [(own["agent"], own["reason"]) for own in watch.alerts(2)] == [("gone", None), ("gone", "quiet")]
-    monitor.until(lambda: monitor.counts() == {"slow": (200, 100), "gone": (30, 30)}, "the counts")
+    monitor.expect_counts({"slow": (200, 100), "gone": (30, 30)})
     assert len(watch.alerts()) == 2
 
 

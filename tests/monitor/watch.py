@@ -67,6 +67,12 @@ class Running:
         """Each agent's turns, and how many were hallucinated."""
         return {own["agent"]: (own["total"], own["hallucinated"]) for own in self.get("api/overview")["agents"]}
 
+    def expect_counts(self, truth):
+        self.until(
+            lambda: sum(own for own, _ in self.counts().values()) >= sum(own for own, _ in truth.values()), truth
+        )
+        assert self.counts() == truth
+
     def kill(self):
         self.process.kill()
         self.process.wait()

@@ -218,6 +218,8 @@ class MonitorApp(faust.App):  # type: ignore[misc]
                     continue
                 if survey:
                     router.note(survey)
+                elif self._vitals.lag is not None:
+                    log.warning("Kafka does not answer; the counting goes on when it does")
                 self._vitals.measure(survey, self._done | router.offsets, self.settings.tally_topic)
             await self._send(to_all=is_beat)
             if is_beat and self.is_ready:
