@@ -77,6 +77,12 @@ def test_refusals_name_their_cause(record, code, named):
     assert (caught.value.code, named in caught.value.message) == (code, True)
 
 
+def test_roles_are_read_in_any_case():
+    record = chat(user("Price?"), *exchange("c", "quote", "12"), assistant("It is 12."))
+    record["messages"] = [message | {"role": message["role"].upper()} for message in record["messages"]]
+    assert (results(record), read_value(record, "1")[0].turns()[0].answer) == ([("c", "12")], "It is 12.")
+
+
 def test_what_python_writes_is_read():
     record = {"answer": "a\ud83db", "context": {"x": float("nan"), "id": 10**25}}
     (transcript,) = read_record(json.dumps(record).encode(), "1")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from groundstream.errors import RecordError
 from groundstream.formats.access import Record, call, mapping, mappings, peek, rfc_3339, text, unknown_part
@@ -40,6 +40,12 @@ class ChatMessage(Shape):
     annotations: Any = None
     audio: Any = None
     logprobs: Any = _LOGPROBS
+
+    @field_validator("role", mode="before")
+    @classmethod
+    def _in_any_case(cls, role: Any) -> Any:
+        """Loggers that write an enum's name give `ASSISTANT`."""
+        return role.lower() if isinstance(role, str) else role
 
 
 class ChatBody(Shape):
