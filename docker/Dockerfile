@@ -8,7 +8,7 @@ COPY pyproject.toml README.md LICENSE ./
 COPY worker worker
 # PyPI's torch for Linux brings its own CUDA libraries, so that variant needs only the host's driver.
 RUN pip install --no-cache-dir "uv==0.13.15" \
-    && uv venv /opt/groundstream \
+    && uv venv --no-python-downloads /opt/groundstream \
     && if [ "$VARIANT" = cpu ]; then export UV_TORCH_BACKEND=cpu; fi \
     && uv pip install --no-cache --compile-bytecode --python /opt/groundstream .
 
