@@ -17,6 +17,7 @@ from tests.support.cluster import Cluster
 from tests.support.commands import wait_until
 from tests.support.places import ROOT
 from tests.support.probes import metrics
+from tests.support.transcripts import chat, exchange, user
 
 SERVICES = dict(line.split("=", 1) for line in (ROOT / ".services.env").read_text().split())
 PARTITIONS = 2
@@ -124,13 +125,20 @@ def overhead(given):
     print(f"ratio {streamed / alone:.2f}")
 
 
+def answer_or_call(number):
+    """As in an agent's traffic, every other turn is a call. No two records are the same."""
+    if number % 2:
+        return record(number // 2)
+    return chat(user(f"What does lot {number} cost?"), exchange("c", "quote", "", lot=str(number))[0])
+
+
 def memory(given):
     """One worker's resident memory after a tenth of the records, and after all of them."""
     sizes = []
     with topics() as cluster:
         start(cluster, 1, given.profile or "lexical")
         for first, stop in ((0, given.records // 10), (given.records // 10, given.records)):
-            send(cluster, map(record, range(first, stop)))
+            send(cluster, map(answer_or_call, range(first, stop)))
             await_commits(cluster, stop)
             sizes.append(megabytes(cluster.workers[0], "VmRSS"))
             print(f"after {stop} records: {sizes[-1]:.0f} MB", flush=True)
