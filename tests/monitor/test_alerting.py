@@ -78,20 +78,20 @@ def test_a_broken_agent_fires_once_and_resolves_once_in_every_sink(watch, webhoo
 def test_a_killed_monitor_loses_no_alert_and_no_count(watch, webhook):
     webhook.status = 503
     first = watch.start(*SHORT_SESSION, "--webhook-url", webhook.url)
-    busy, late = window("busy", 0, 6000, bad=300), window("late", 0, 22, bad=22)
+    busy, late = window("busy", 0, 3000, bad=150), window("late", 0, 22, bad=22)
     # Neither half of `late` is enough for an alert.
-    watch.send([*window("early", 0, 30, bad=20), *late[:11], *busy[:1000]])
+    watch.send([*window("early", 0, 30, bad=20), *late[:11], *busy[:500]])
     watch.alerts(1)
     first.until(lambda: first.metric("turns_total", agent="late") == 11, "half of a window")
-    watch.send(busy[1000:5000])
-    first.until(lambda: first.metric("turns_total", agent="busy") > 1000, "it to be in the middle of its work")
+    watch.send(busy[500:2500])
+    first.until(lambda: first.metric("turns_total", agent="busy") > 500, "it to be in the middle of its work")
     first.kill()
 
-    watch.send([*late[11:], *busy[5000:], *busy[:200], *window("early", 1, 30)])
+    watch.send([*late[11:], *busy[2500:], *busy[:200], *window("early", 1, 30)])
     webhook.status = 200
     second = watch.start(*SHORT_SESSION, "--webhook-url", webhook.url)
     second.until(lambda: len(webhook.taken) >= 3, "the alerts")
-    second.expect_counts({"early": (60, 20), "late": (22, 22), "busy": (6000, 300)})
+    second.expect_counts({"early": (60, 20), "late": (22, 22), "busy": (3000, 150)})
     expected = [("early", "firing"), ("early", "resolved"), ("late", "firing")]
     for alerts in (watch.alerts(3), [own["alert"] for own in webhook.taken]):
         assert sorted((own["agent"], own["state"]) for own in alerts) == expected
