@@ -82,8 +82,10 @@ def monitor(kafka: KafkaSettings, **own: Any) -> None:
     GROUNDSTREAM_MONITOR_GROUP and GROUNDSTREAM_MONITOR_HTTP_PORT.
     """
     settings = MonitorSettings(kafka, **own)
-    from groundstream.monitor.service import run_monitor
     from groundstream.monitor.topics import prepare_monitor_topics
 
+    # A wrong address is reported before Faust loads.
     prepare_monitor_topics(settings)
+    from groundstream.monitor.service import run_monitor
+
     run_monitor(settings)

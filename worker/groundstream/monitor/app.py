@@ -68,7 +68,7 @@ class MonitorApp(faust.App):  # type: ignore[misc]
 
     @property
     def is_ready(self) -> bool:
-        return self._ready_generation == self.consumer_generation_id
+        return bool(self._ready_generation == self.consumer_generation_id)
 
     def _new_transport(self) -> Transport:
         return Transport(self.conf.broker_consumer, self)

@@ -36,7 +36,7 @@ def _options(client: Any, settings: KafkaSettings, own: dict[str, Any]) -> dict[
         "bootstrap_servers": [server.strip() for server in settings.bootstrap_servers.split(",")],
         "client_id": "groundstream-monitor",
     }
-    options = common | own | {key: value for key, value in given.items() if key in known}
+    options: dict[str, Any] = common | own | {key: value for key, value in given.items() if key in known}
     if options.get("security_protocol", "").endswith("SSL"):
         options["ssl_context"] = _tls_context(given)
     return options

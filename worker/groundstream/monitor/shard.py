@@ -68,9 +68,10 @@ class Shard:
         counts as seen only once its window is saved.
         """
         changes, self._changes = self._changes, {}
-        ranks = {Delivery: 0, Incident: 1, Window: 2}
+        ranks: dict[type, int] = {Delivery: 0, Incident: 1, Window: 2}
         ordered = sorted(changes.items(), key=lambda change: ranks.get(type(change[1]), 3))
-        return [(name, own and own.encode()) for name, own in (*ordered, *self._seen.take_changes().items())]
+        ordered += self._seen.take_changes().items()
+        return [(name, own.encode() if own else None) for name, own in ordered]
 
     def _count(self, tally: Tally, batch: str) -> None:
         length, arrived = self._settings.window_seconds, max(tally.arrived, self.clock)
@@ -186,7 +187,8 @@ class Shard:
     def _forget(self) -> None:
         """Drop the windows that have long had no turn, and more of the idlest where there are too many."""
         horizon = self.clock - _HISTORY_WINDOWS * self._settings.window_seconds
-        excess, dropped = len(self.windows) - KEPT_WINDOWS, []
+        excess = len(self.windows) - KEPT_WINDOWS
+        dropped: list[str] = []
         for name, window in self.windows.items():
             is_old = window.last_arrived < horizon
             if not is_old and len(dropped) >= excess:
