@@ -24,6 +24,7 @@ _CHANGE_WORDS = stem_set(
 )
 _AGE_WORDS = stem_set("age born")
 _RATIO_WORDS = stem_set("average avg mean per")
+_MEAN_WORDS = _RATIO_WORDS | stem_set("median midpoint middle halfway each split")
 _AMOUNTS_TO = re.compile(r"\b(?:comes?|came|amounts?|works? out|adds? up) to \**$")
 _OVER_OR_UNDER = re.compile(r"\** (?:over|under|short)\b(?! [\d$€£])")
 _PERIOD = re.compile(r"\**(?:(?: a| per| each|/) ?(year|month|week|day)\b| (annual|year|month|week)ly)")
@@ -37,6 +38,7 @@ _PERIOD_FACTORS = {
 }
 _TELLING_DIGITS = 3
 _PART_OF = re.compile(r"(?:\d\**(?: \w+)? (?:out )?of (?:the )?|\d/)\**$")
+_SHARE = re.compile(r"(?<![\d.,])(\d{1,9})\** (?:out )?of (?:the |your )?\**(\d{1,9}) ")
 _DURATIONS = {"minute": 1, "hour": 60}
 _OPERANDS = 10
 _MAX_COUNT = 12
@@ -51,9 +53,9 @@ class Arithmetic:
 
     def implies(self, number: Number, stated: list[Number], relevance: np.ndarray, unannounced: bool) -> bool:
         """`stated` holds the answer's other right numbers. `unannounced` also tries sums that no word announces."""
-        results = np.fromiter(self._results(number, stated, relevance, unannounced), dtype=float)
+        results = self._results(number, stated, relevance, unannounced)
         bounds = [accepted(number, amount) for amount in number.amounts]
-        return any(((results >= low) & (results <= high)).any() for low, high in bounds)
+        return any(low <= result <= high for result in results for low, high in bounds)
 
     def cues(self, number: Number) -> set[str]:
         sentence = self._scopes.sentence((number.start, number.end))
@@ -89,7 +91,14 @@ class Arithmetic:
         items = Counter(outline for outline, _ in {(s.outline, s.line) for s in answer.sentences if s.is_item})
         calls = Counter(piece.call.name if piece.call else "" for piece in ledger.evidence if piece.is_retrieved)
         keyed = (size for parent, size in members.items() if self._is_uniform(parent))
-        return {*(length for _, _, length in ledger.lists), *alike.values(), *keyed, *items.values(), *calls.values()}
+        # An object of records under their ids is a list too.
+        by_id = Counter(
+            (ledger.owners[i], ledger.columns[i])
+            for i, field in retrieved
+            if len(path := field.fact.path or ()) > 1 and isinstance(path[-2], str) and path[-2][-1:].isdigit()
+        )
+        tallies = (*alike.values(), *items.values(), *calls.values(), *by_id.values())
+        return {*(length for _, _, length in ledger.lists), *keyed, *tallies}
 
     def _is_uniform(self, parent: int) -> bool:
         """An object whose values are all of one type, such as opening hours by day, is a list with named items."""
@@ -109,7 +118,7 @@ class Arithmetic:
         near = sorted(stated, key=lambda other: abs(other.start - number.start))[:_OPERANDS]
         if not number.currencies and number.unit in (None, "day") and number.amounts[0].step == 1:
             yield from self.counts
-        if number.unit in _DURATIONS or number.unit in ("day", "year", "week") or "night" in cues:
+        if number.unit in _DURATIONS or number.unit in ("day", "year", "week", "month") or "night" in cues:
             yield from self._durations(number, relevance)
         elif not number.unit and not number.currencies and cues & _AGE_WORDS:
             yield from self._durations(replace(number, unit="year"), relevance)
@@ -135,6 +144,9 @@ class Arithmetic:
             yield from (abs(a - b) for a, b in self._pairs(near, relevance))
         if _PART_OF.search(lead) and near and not number.currencies:
             yield from self._wholes(near[0])
+        start = self._scopes.sentence((number.start, number.end))[0]
+        for share in _SHARE.finditer(self._scopes.answer.text, start, number.start):
+            yield int(share[2]) - int(share[1])
         if number.unit == CENT:
             yield from (100 * abs(a - b) for a, b in self._pairs(near, relevance))
         if period := _PERIOD.match(self._scopes.answer.text, number.end):
@@ -146,6 +158,8 @@ class Arithmetic:
             scalings = conversions(other.unit, number.unit) if other.unit and number.unit else ()
             scalings = () if other.unit == number.unit else scalings
             yield from (other.size * factor + offset for factor, offset in scalings)
+        if unannounced and _digits(number) > _TELLING_DIGITS:
+            yield from (a - b for a, b in self._in_one_record(relevance) if b > _MAX_COUNT)
         if unannounced:
             for one, other in combinations(near[:4], 2):
                 yield one.size * other.size / (100 if PERCENT in (one.unit, other.unit) else 1)
@@ -168,6 +182,13 @@ class Arithmetic:
         """The numbers in the user's last message."""
         fields = (field for sheet in self._ledger.sheets_of("user")[-1:] for field in sheet.fields)
         return [value for field in fields for value in field.values if isinstance(value, Number)][:4]
+
+    @cached_property
+    def _today(self) -> list[Date]:
+        """The date that the instructions give as today's."""
+        fields = (field for sheet in self._ledger.sheets_of("system") for field in sheet.fields)
+        dated = (field for field in fields if "today" in field.stems or "current" in field.stems)
+        return [value for field in dated for value in field.values if isinstance(value, Date)][:1]
 
     def _in_one_record(self, relevance: np.ndarray) -> Iterator[tuple[float, float]]:
         """Pairs such as a price and its quantity."""
@@ -227,8 +248,9 @@ class Arithmetic:
     ) -> Iterator[float]:
         alike = [other.size for other in near if _same_measure(other, number)]
         times = self._multipliers(near)
+        is_mean = bool(self.cues(number) & _MEAN_WORDS)
         for a, b in combinations(alike, 2):
-            yield from (a + b, abs(a - b), (a + b) / 2)
+            yield from (a + b, abs(a - b), (a + b) / 2) if is_mean else (a + b, abs(a - b))
         yield from (size * count for size in alike for count in times)
         for rate in (other.size / 100 for other in near if other.unit == PERCENT):
             yield from (size * factor for size in alike for factor in (rate, 1 + rate, 1 - rate))
@@ -266,6 +288,7 @@ class Arithmetic:
         best = holders[np.argsort(relevance[holders], kind="stable")[::-1][:6]]
         values = [value for position in best for value in self._ledger.fields[position].values]
         values += self._scopes.values_in((number.start - 300, number.end + 300))
+        values += self._today
         if kind is Time:
             minutes = {value.minutes[0] for value in values if isinstance(value, Time)}
             yield from ((a - b) % 1440 / _DURATIONS[number.unit or ""] for a, b in permutations(list(minutes)[:20], 2))
@@ -276,9 +299,11 @@ class Arithmetic:
             date(day.year or year, day.month, 1).toordinal() + (day.day or 1) for day in sorted(days, key=str)[:20]
         ]
         for a, b in combinations(ordinals, 2):
-            yield from (
-                (abs(a - b) // 365.25,) if number.unit == "year" else (abs(a - b), abs(a - b) + 1, abs(a - b) / 7)
-            )
+            gap = abs(a - b)
+            if number.unit == "month":
+                yield gap / 30.44
+            else:
+                yield from (gap // 365.25,) if number.unit == "year" else (gap, gap + 1, gap / 7)
 
 
 def _same_measure(one: Number, other: Number) -> bool:

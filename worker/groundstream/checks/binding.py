@@ -20,6 +20,10 @@ _MAX_COUNT = 12
 _HEADING_WORDS = 7
 _KEY_REACH_CHARS = 32
 _EXCEPTING = stem_set("except excluding unlike besides")
+_REPLACED_BY = re.compile(
+    r"\b(?:(?:exchang|swap|replac|switch|chang)\w* (?:\S+ ){0,5}?(?:for|with|to) |new(?: \w+)?\**:)", re.IGNORECASE
+)
+_PART = re.compile(r"(?<![\d.,])(\d+)\** (?:out )?of (?:the |your )?\**$")
 _PAIR = re.compile(r"\d[-–]\d")
 
 
@@ -44,14 +48,30 @@ class Binder:
             if not ledger.is_single[holder]:
                 return None
             kind = "wrong_name" if isinstance(value, Name) else "wrong_record"
-            rivals = self._other_records(value, holder, others[ledger.columns[others] == ledger.columns[holder]])
-            if not len(rivals) and not isinstance(value, Name) and not self._is_in_pair(value):
+            peers = others[ledger.columns[others] == ledger.columns[holder]]
+            rivals = self._other_records(value, holder, self._without_replaced(value, holder, peers))
+            if (
+                not len(rivals)
+                and not isinstance(value, Name)
+                and not (self._is_in_pair(value) or self._is_whole(value))
+            ):
                 kind = "wrong_field"
                 rivals = self._other_fields(value, holder, others[ledger.parents[others] == ledger.parents[holder]])
             if not len(rivals):
                 return None
             finding = finding or Finding(kind, *place, ledger.cite(rivals[relevance[rivals].argmax()]))
         return finding
+
+    def _without_replaced(self, value: Value, holder: int, peers: Positions) -> Positions:
+        """What an item is `exchanged for` comes from a catalogue, and the order that is named holds the old one."""
+        if not len(peers) or not _REPLACED_BY.search(
+            self._scopes.answer.text, self._scopes.sentence((value.start, value.end))[0], value.start
+        ):
+            return peers
+        fields = self._ledger.fields
+        home = (fields[holder].fact.path or ())[:1]
+        is_beside = [(fields[at].fact.path or ())[:1] == home for at in peers]
+        return peers[np.array(is_beside, dtype=bool)] if home and isinstance(home[0], str) else peers
 
     def _is_bindable(self, value: Value) -> bool:
         text = self._scopes.answer.text
@@ -101,6 +121,11 @@ class Binder:
             value, Number
         )
 
+    def _is_whole(self, value: Value) -> bool:
+        """In `25 of 60 payments`, the noun is the key of the part."""
+        part = _PART.search(self._scopes.answer.text, max(0, value.start - 24), value.start)
+        return part is not None and isinstance(value, Number) and int(part[1]) < value.size
+
     def _is_proper(self, value: Value) -> bool:
         text = self._scopes.answer.text
         return not text[value.start].islower() or text[max(0, value.start - 5) : value.start].rstrip(" *").endswith(":")
@@ -131,12 +156,15 @@ class Binder:
     def _telling_labels(self, value: Value, ring: Range, is_own_clause: bool) -> set[str]:
         """Values that can say which record is meant. A name is only judged by the names and ids before it."""
         found: set[str] = set()
+        start = self._scopes.sentence((value.start, value.end))[0]
         for other in self._scopes.values_in(ring):
             if isinstance(value, Name):
                 is_telling = other.end <= value.start and not isinstance(other, Number) and self._is_proper(other)
             else:
                 is_telling = not isinstance(other, Name) or is_own_clause or self._is_proper(other)
             is_telling = is_telling and not (self._is_count(other) or self._is_past_state(other))
+            # After `Item 7 is not available.`, the next sentence is about another.
+            is_telling = is_telling and not (other.end <= start and self._is_set_apart(other))
             found.update(labels_of(other) if is_telling else ())
         return found
 

@@ -45,6 +45,7 @@ DOMAINS = (
         "purchase delivery package parcel item shipping tracking share",
         "buy sell reorder purchase",
     ),
+    _domain("product catalog catalogue inventory", "item variant version model size color colour style stock price"),
     _domain("flight itinerary", "trip ticket fare seat connection departure route leg"),
     _domain("reservation booking", "trip stay ticket itinerary seat room table"),
     _domain("hotel lodging", "room stay accommodation"),

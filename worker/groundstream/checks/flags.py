@@ -34,6 +34,9 @@ _YET_TO_DO = re.compile(
     r"\b(?:to|can|could|should|must|please) (?:set up|enable|add|turn (?:on|off)|activate|disable|verify|purchase)\b",
     re.IGNORECASE,
 )
+_SUPPOSED = re.compile(r"\W*(?:once|as soon as|until|(?:when|after) \w+(?: \w+)? (?:is|are))\b", re.IGNORECASE)
+# `Roaming charges` and `Roaming: $5` do not say that roaming is on.
+_ABOUT_IT = re.compile(r" (?:charges?|fees?|rates?|polic(?:y|ies))\b|\**:\** [$€£]\d")
 _BREAK = re.compile(r";|, (?:but|while|whereas|although)\b|\b(?:according to|based on) [^,]{1,60},", re.IGNORECASE)
 _EVERY = re.compile(r"(all|both|every) (?:the |\d+ )?\w+ (?:is|are|were) ", re.IGNORECASE)
 _QUESTION_KEYS = frozenset("is has can allows allowed accepts offers enabled included supported friendly".split())
@@ -181,12 +184,15 @@ def _judge(
         return None
     if _YET_TO_DO.search(answer.text, scopes.clause(place)[0], place[1] + 1):
         return None
+    if _SUPPOSED.match(clause) or _ABOUT_IT.match(answer.text, place[1]):
+        return None
     relevance = scopes.relevance(place)
     least = relevance[positions].max() - 0.2
     meant = [position for position in positions if relevance[position] >= least]
-    # A field that is null in one record may hold a date or a name in the record that is meant.
+    # A field that is null or `none` in one record may hold a date or a name in the record that is meant.
     peers = np.flatnonzero((scopes.ledger.columns == scopes.ledger.columns[meant[-1]]) & (relevance >= least))
-    if scopes.ledger.fields[meant[-1]].fact.value is None and not set(positions).issuperset(peers.tolist()):
+    is_blank = str(scopes.ledger.fields[meant[-1]].fact.value).lower() == "none"
+    if is_blank and not set(positions).issuperset(peers.tolist()):
         return None
     denial = _denial(answer, first, last)
     says = (denial is None) != is_prefixed

@@ -83,9 +83,13 @@ def _abbreviates(code: str, name: str) -> bool:
 
 
 def _slot(scopes: Scopes, run: list[Word], before: list[Word], unsaid: list[int]) -> int | None:
-    """An unsaid name whose key stands just before this one, or an unsaid place after a word such as `in`."""
+    """An unsaid name whose key stands next to this one, or an unsaid place after a word such as `in`."""
     ledger = scopes.ledger
     cues = {cue(word.text) for word in before[-3:] if is_content(word.text)}
+    if before and before[-1].text.lower() == "the":
+        # `The Vega room` puts its key last.
+        after = scopes.answer.words_in(run[-1].end + 1, run[-1].end + 2)
+        cues |= {cue(word.text) for word in after if word.text.islower() and is_content(word.text)}
     fitting = [at for at in unsaid if cues & set(map(cue, ledger.fields[at].key[-1:]))]
     if not fitting and before and before[-1].text.lower() in _PLACE_WORDS:
         latest = (at for at in unsaid if ledger.owners[at] == len(ledger.evidence) - 1)

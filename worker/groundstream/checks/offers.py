@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from groundstream.checks.domains import CODE, DOMAINS
 from groundstream.checks.findings import Finding
+from groundstream.checks.sheet import key_words
 from groundstream.text.acts import Offer
 from groundstream.text.answer import Answer, Word
 from groundstream.text.words import content_stems, is_content, split_identifier, stem, stem_set
@@ -36,6 +37,10 @@ _ACTIONS = [
         "calculate compute estimate convert calculation",
         "track monitor watch alert subscribe",
         "analyze analyse analysis assess evaluate",
+        "enable disable activate deactivate turn toggle",
+        "suspend freeze lock block pause",
+        "resume unfreeze unlock unblock reactivate restore reinstate unsuspend",
+        "top refuel recharge refill reload",
         "run rerun execute trigger launch restart deploy",
     )
 ]
@@ -60,6 +65,12 @@ _VAGUE = stem_set(
 )
 _Ability = tuple[frozenset[str], frozenset[str]]
 _LIGHT_VERBS = stem_set("make perform initiate request")
+# In `submit the return`, the noun is the action if a tool goes by it.
+_SETS_GOING = stem_set("submit file open raise place issue arrange set put create initiate request make")
+_NAMED_ACTIONS = stem_set("return exchange refund dispute transfer order claim appeal upgrade change update freeze")
+_MOVES_MONEY = stem_set("refund charge reimburse")
+_SWAPS = stem_set("replace swap exchange switch")
+_FOR_FREE = frozenset(("at no", "free of", "for free"))
 _PURPOSE_WORDS = frozenset("if so once when because based while after before using that which whether".split())
 _PREPOSITIONS = frozenset("for of on in from about with at by to like within".split())
 # `Cancel your flight` fits `cancel_reservation`, but these verbs say nothing without the right object.
@@ -90,8 +101,9 @@ def check_offers(answer: Answer, offers: list[Offer], tools: tuple[Tool, ...] | 
     if tools is None:
         return
     abilities = [_ability(tool.name, tool.description, _parameter_names(tool)) for tool in tools] if offers else []
+    leads = {stem(word) for tool in (tools if offers else ()) for word in key_words(tool.name)[:1]} & _NAMED_ACTIONS
     for offer in offers:
-        kind = _shortfall(answer, answer.words_in(*offer.action), abilities, offer.is_suggestion)
+        kind = _shortfall(answer, answer.words_in(*offer.action), abilities, leads, offer.is_suggestion)
         is_purpose = answer.text.startswith("so ", offer.whole[0])
         is_related = kind and kind != "done_in_words" and _is_in_domain(answer.words_in(*offer.action), tools)
         if kind and (is_related or _is_open_ended(tools, kind) or (is_purpose and kind == "unknown_check")):
@@ -147,7 +159,13 @@ def _first_action(words: list[Word]) -> list[Word]:
         is_object = end == start + 1 and lowered == "that"
         if is_object:
             continue
-        if lowered in _PURPOSE_WORDS or is_purpose or (words[end].clause != words[start].clause and end > start + 1):
+        is_terms = " ".join(word.text for word in words[end : end + 2]) in _FOR_FREE
+        if (
+            lowered in _PURPOSE_WORDS
+            or is_purpose
+            or is_terms
+            or (words[end].clause != words[start].clause and end > start + 1)
+        ):
             return words[start:end]
     return words[start:]
 
@@ -176,7 +194,9 @@ def _is_reworking(action: list[Word]) -> bool:
     return action[0].stem in _REWORKS and bool(is_at_hand)
 
 
-def _shortfall(answer: Answer, words: list[Word], abilities: list[_Ability], is_suggestion: bool) -> str | None:
+def _shortfall(
+    answer: Answer, words: list[Word], abilities: list[_Ability], leads: set[str], is_suggestion: bool
+) -> str | None:
     action = _first_action(words)
     if [word.stem for word in action[:3]] == ["keep", "an", "eye"]:
         return None if any(does & _WATCHES for does, _ in abilities) else "no_such_action"
@@ -208,6 +228,8 @@ def _shortfall(answer: Answer, words: list[Word], abilities: list[_Ability], is_
         if verb in _RE_READS or is_suggestion:
             return None if things & known and is_suggestion else "unknown_check"
         return "half_known_topic" if things & known else "no_such_topic"
+    if verb in _SETS_GOING and any(word.stem in leads for word in action[1:stop]):
+        return None
     verbs = {verb}.union(*(action for action in _ACTIONS if verb in action))
     able = [about for does, about in abilities if does & verbs]
     if not able:
@@ -216,5 +238,8 @@ def _shortfall(answer: Answer, words: list[Word], abilities: list[_Ability], is_
         return None
     if things & known:
         return "other_object" if verb in _MAKES else None
+    # A tool for `items` serves any goods, and whatever is refunded or charged is money.
+    if verb in _MOVES_MONEY or (verb in _SWAPS and any("item" in about for about in able)):
+        return "loose_match"
     # `I can help you change your trip` speaks loosely of what a tool does.
     return None if was_led_in else "no_such_object"

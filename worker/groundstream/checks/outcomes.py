@@ -43,6 +43,7 @@ _NOT_DONE = re.compile(
     r"|(?:failed|was unable|wasn['’]t able|was not able) to (?P<do>\w+))\b"
 )
 _LOOKS_UP = stem_set("get find search list fetch check retrieve look lookup track status read query show view")
+_HOW_IT_BEGAN = stem_set("place pay book create make made reserve issue purchase submit")
 _SETBACKS = NEGATIONS | stem_set(
     "fail failure error false invalid denied pending queued processing unable missing partial skipped draft unknown"
 )
@@ -81,7 +82,7 @@ def latest_outcomes(ledger: Ledger) -> list[Outcome]:
             name = piece.call.name if piece.call and piece.call.name else piece.source
             latest.pop(name, None)
             latest[name] = owner
-    return [_outcome(ledger, owner) for owner in latest.values()]
+    return [outcome_of(ledger, owner) for owner in latest.values()]
 
 
 def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> Iterator[Finding]:
@@ -108,9 +109,23 @@ def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
         words = answer.word_range(*match.span())
         if not words or acts[words.start] != Act.STATEMENT:
             continue
+        if kind == "false_success" and admits and _is_history(scopes.ledger, match.group()):
+            continue
         before = answer.words_in(scopes.clause(match.span())[0], match.start())
         if not any(is_negation(word.text) or word.stem in ("if", "onc", "until", "when") for word in before):
             yield Finding(kind, *match.span(), None if last.position is None else scopes.ledger.cite(last.position))
+
+
+def _is_history(ledger: Ledger, claim: str) -> bool:
+    """Beside a change that is said to have failed, `the order was placed` recalls an earlier result."""
+    latest = latest_results(ledger)
+    if not claim.startswith(("was ", "were ")) or "success" in claim:
+        return False
+    calls = [piece.call.name for piece in ledger.evidence[latest.start :] if piece.call]
+    tried = {stem(word) for name in calls for word in split_identifier(name)}
+    verb = stem(claim.split()[-1].replace("paid", "pay").replace("sent", "send"))
+    is_recalled = verb in _HOW_IT_BEGAN and tried.isdisjoint(_HOW_IT_BEGAN)
+    return is_recalled and any(piece.kind == "result" for piece in ledger.evidence[: latest.start])
 
 
 def outcome_reports(answer: Answer, outcomes: list[Outcome]) -> Iterator[Range]:
@@ -128,7 +143,7 @@ def outcome_reports(answer: Answer, outcomes: list[Outcome]) -> Iterator[Range]:
         yield from (match.span() for match in _SUCCESS.finditer(answer.text))
 
 
-def _latest_results(ledger: Ledger) -> range:
+def latest_results(ledger: Ledger) -> range:
     """The pieces since the user last spoke."""
     asked = max((owner for owner, piece in enumerate(ledger.evidence) if piece.kind != "result"), default=-1)
     return range(asked + 1, len(ledger.evidence))
@@ -142,7 +157,7 @@ def _denied_actions(scopes: Scopes) -> Iterator[Finding]:
         sentence = scopes.answer.words_in(*scopes.sentence(match.span()))
         if verb in _LOOKS_UP or any(word.stem in ("if", "other", "until", "previous") for word in sentence):
             continue
-        fields = [at for owner in _latest_results(ledger) for at in range(*ledger.starts[owner : owner + 2])]
+        fields = [at for owner in latest_results(ledger) for at in range(*ledger.starts[owner : owner + 2])]
         values = [ledger.fields[at] for at in fields if not _ERROR_KEYS.intersection(ledger.fields[at].key[:1])]
         if any(not field.fact.value or _SETBACKS.intersection(field.stems) for field in values):
             return
@@ -188,7 +203,7 @@ def _false_alls(scopes: Scopes) -> Iterator[Finding]:
                 break
 
 
-def _outcome(ledger: Ledger, owner: int) -> Outcome:
+def outcome_of(ledger: Ledger, owner: int) -> Outcome:
     positions = range(ledger.starts[owner], ledger.starts[owner + 1])
     fields = [(at, ledger.fields[at]) for at in positions]
     top = [

@@ -8,10 +8,12 @@ from typing import Literal
 
 import numpy as np
 
+from groundstream.checks.arguments import Arguments
 from groundstream.checks.arithmetic import TOTAL_WORDS, Arithmetic
 from groundstream.checks.binding import Binder
 from groundstream.checks.clocks import is_implied_time
 from groundstream.checks.findings import Finding
+from groundstream.checks.money import MONEY_KEYS, Money
 from groundstream.checks.qualifiers import wrong_qualifier
 from groundstream.checks.scope import Scopes
 from groundstream.checks.sheet import cue, key_words
@@ -28,7 +30,6 @@ _MAX_COUNT = 999
 # The relevance of one label in the value's own clause.
 _POINTED_AT = 1.0
 _COUNTED_NOUNS = frozenset(map(cue, "result item option match record entry".split()))
-_MONEY_KEYS = frozenset(map(cue, "price cost amount fee fare balance charge salary budget revenue".split()))
 _REST_OF_LABEL = re.compile(r"[ -]?[A-Za-z]+(?: [A-Za-z]+){1,3}\**:")
 _GUESS = re.compile(r"\b(?:could|might|typically|usually|for example|e\.g)\b")
 _USUAL_PERIOD = re.compile(r"[pl]ast (?:24 hours|52 weeks|30 days)")
@@ -55,6 +56,8 @@ class _ValueChecker:
         self._ledger = scopes.ledger
         self._support_of = cache(SupportFinder(self._ledger).find)
         self._arithmetic = Arithmetic(scopes)
+        self._money = Money(self._ledger)
+        self._arguments = Arguments(scopes, self._money)
         self._binder = Binder(scopes, self._support_of)
         self._report = ValueReport()
 
@@ -74,7 +77,7 @@ class _ValueChecker:
                 finding = self._explain(value, relevance)
                 # A slip of one digit in a field that the answer points at is likelier than an unannounced sum.
                 is_slip = finding.kind == "near_miss"
-                if isinstance(value, Number) and self._arithmetic.implies(value, right, relevance, not is_slip):
+                if isinstance(value, Number) and self._is_implied(value, right, relevance, is_slip):
                     right = sorted([*right, value], key=lambda number: number.start)
                     self._record(value, "derived", None)
                 elif isinstance(value, Time) and is_implied_time(self._scopes, value, times):
@@ -82,6 +85,14 @@ class _ValueChecker:
                 else:
                     self._record(value, "wrong", finding)
         return self._report
+
+    def _is_implied(self, number: Number, right: list[Number], relevance: np.ndarray, is_slip: bool) -> bool:
+        return (
+            self._arithmetic.implies(number, right, relevance, not is_slip)
+            or self._money.implies(number, right, relevance)
+            or self._arguments.confirm(number)
+            or self._arguments.lead_to(number, right, relevance)
+        )
 
     def _record(self, value: Value, standing: Standing, finding: Finding | None) -> None:
         self._report.standings.append((value, "wrong" if finding else standing))
@@ -185,7 +196,7 @@ class _ValueChecker:
             return False
         clause = self._scopes.answer.words_in(*self._scopes.clause((value.start, value.end)))
         key = set(map(cue, self._ledger.fields[position].key)) - {cue("total")}
-        is_money = isinstance(value, Number) and value.currencies and key & _MONEY_KEYS
+        is_money = isinstance(value, Number) and value.currencies and key & MONEY_KEYS
         return bool(is_money) or _likeness(value, held) > 0 or any(cue(word.text) in key for word in clause)
 
     def _wrong_total(self, number: Number) -> Finding | None:

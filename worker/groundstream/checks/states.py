@@ -7,7 +7,7 @@ from groundstream.checks.findings import Finding
 from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.sentences import Range
-from groundstream.text.states import IRREAL, STATE_PHRASES, STATE_SETS, WEEKDAYS
+from groundstream.text.states import ACTIONS, IRREAL, STATE_PHRASES, STATE_SETS, WEEKDAYS
 from groundstream.text.words import is_negation, stem
 from groundstream.values.types import Date, Name
 
@@ -50,9 +50,11 @@ def check_states(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
         ]
         for word, place in said if unsaid else ():
             if states.get(word) in unheard and _is_asserted(scopes, place):
-                found[place] = Finding(
-                    "other_state", *place, ledger.cite(unsaid[scopes.relevance(place)[unsaid].argmax()])
-                )
+                at = unsaid[scopes.relevance(place)[unsaid].argmax()]
+                # What was `submitted successfully` may well be pending.
+                is_manner = answer.text[slice(*place)].lower() == "successfully"
+                if not is_manner or "failed" in map(states.get, ledger.fields[at].stems):
+                    found[place] = Finding("other_state", *place, ledger.cite(at))
     yield from found.values()
 
 
@@ -96,5 +98,8 @@ def _returned_weekdays(scopes: Scopes) -> set[int]:
 
 
 def _is_asserted(scopes: Scopes, place: Range) -> bool:
+    own = scopes.word_at(place)
+    if own.stem in ACTIONS and not own.text.lower().endswith("ed"):
+        return False
     before = scopes.answer.words_in(scopes.clause(place)[0], place[0])
     return not any(is_negation(word.text) or word.stem in IRREAL for word in before)

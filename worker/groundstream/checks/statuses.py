@@ -30,6 +30,9 @@ def check_statuses(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
         before = answer.words_in(clause[0], word.start)
         if any(other.stem in IRREAL for other in before):
             continue
+        # `I cancelled the pending order` names it by the state that it was in.
+        if word.stem in PASSED_THROUGH and before and before[-1].text.lower() in ("the", "your"):
+            continue
         links = _trailing_links(before)
         subject = before[: len(before) - len(links)]
         if any(is_negation(other.text) for other in subject):

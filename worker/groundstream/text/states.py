@@ -42,6 +42,8 @@ PASSED_THROUGH = stem_set(
     "pending awaiting queued waiting shipped dispatched transit delivered running progress completed finished done "
     "open accepted boarding delayed late closed resolved paid returned active"
 )
+# These name a state only as participles: `a return` and `for shipping` name none.
+ACTIONS = stem_set("return refund cancel ship deliver dispatch")
 # After these, a state is only wished for or supposed.
 IRREAL = stem_set("if once when until unless will would can could may might be should to before or")
 # States that take two words.
