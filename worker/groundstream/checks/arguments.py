@@ -17,6 +17,7 @@ from groundstream.values.units import unit_named
 # No result vouches for a page size, or for what went into a calculator.
 _UNCONFIRMED_KEYS = frozenset("limit top page offset results expression thought".split())
 _BOUND = re.compile(r"\b(?:last|past|next|within|over|under|above|below|than|at least|at most) \**$")
+_YEAR = re.compile(r"(?:(?<=\bin )|(?<=\bfor )|(?<=\bsince ))(?:19|20)\d\d")
 _MAX_ARGUMENTS = 200
 
 
@@ -36,8 +37,11 @@ class Arguments:
 
     def confirm(self, number: Number) -> bool:
         """`I sent $250` after a bare success, or `orders over $500` after a query with that bound."""
-        is_bound = bool(_BOUND.search(self._scopes.answer.text[max(0, number.start - 14) : number.start]))
-        is_bound = is_bound or number.hedge in ("over", "under")
+        text = self._scopes.answer.text
+        is_bound = bool(_BOUND.search(text[max(0, number.start - 14) : number.start]))
+        is_bound = (
+            is_bound or number.hedge in ("over", "under") or bool(_YEAR.fullmatch(text, number.start, number.end))
+        )
         return any(own.size == number.size and (own.is_applied or is_bound) for own in self._arguments)
 
     def lead_to(self, number: Number, stated: list[Number], relevance: np.ndarray) -> bool:

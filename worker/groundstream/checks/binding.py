@@ -141,7 +141,7 @@ class Binder:
             rivals = unstated
             fits_all, fits_more = np.ones(len(rivals), dtype=bool), np.zeros(len(rivals), dtype=bool)
             telling = self._telling_labels(value, ring, ring == rings[0])
-            for label in self._scopes.labels(ring, (value.start, value.end)):
+            for label in self._scopes.labels(ring, (value.start, value.end)) - self._ruled_out(value, ring):
                 reach = self._ledger.reach(label)
                 if holder in reach:
                     fits_all &= self._ledger.among(rivals, reach)
@@ -153,18 +153,25 @@ class Binder:
             rivals = rivals[fits_all]
         return rivals[:0]
 
+    def _ruled_out(self, value: Value, ring: Range) -> set[str]:
+        """After `Item 7001 is not available.`, the next sentence is about another."""
+        start, end = self._scopes.sentence((value.start, value.end))
+        if ring[0] >= start or ring[1] < end:
+            return set()
+        ids = (own for own in self._scopes.values_in((ring[0], start)) if isinstance(own, Number | Identifier))
+        places = [(own.start, own.end) for own in ids if self._is_set_apart(own)]
+        denied = {label for place in places for label in self._scopes.labels(place, (0, 0))}
+        return denied - self._scopes.labels((start, end), (0, 0)) if denied else denied
+
     def _telling_labels(self, value: Value, ring: Range, is_own_clause: bool) -> set[str]:
         """Values that can say which record is meant. A name is only judged by the names and ids before it."""
         found: set[str] = set()
-        start = self._scopes.sentence((value.start, value.end))[0]
         for other in self._scopes.values_in(ring):
             if isinstance(value, Name):
                 is_telling = other.end <= value.start and not isinstance(other, Number) and self._is_proper(other)
             else:
                 is_telling = not isinstance(other, Name) or is_own_clause or self._is_proper(other)
             is_telling = is_telling and not (self._is_count(other) or self._is_past_state(other))
-            # After `Item 7 is not available.`, the next sentence is about another.
-            is_telling = is_telling and not (other.end <= start and self._is_set_apart(other))
             found.update(labels_of(other) if is_telling else ())
         return found
 

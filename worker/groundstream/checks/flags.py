@@ -34,13 +34,19 @@ _YET_TO_DO = re.compile(
     r"\b(?:to|can|could|should|must|please) (?:set up|enable|add|turn (?:on|off)|activate|disable|verify|purchase)\b",
     re.IGNORECASE,
 )
-_SUPPOSED = re.compile(r"\W*(?:once|as soon as|until|(?:when|after) \w+(?: \w+)? (?:is|are))\b", re.IGNORECASE)
+# A condition, or a step for the reader to take.
+_SUPPOSED = re.compile(
+    r"[\W\d]*(?:once|as soon as|until|(?:when|after) \w+(?: \w+)? (?:is|are)"
+    r"|(?:then |try )?(?:(?:toggl|enabl|disabl|activat)(?:e|ing)|turn(?:ing)?))\b",
+    re.IGNORECASE,
+)
 # `Roaming charges` and `Roaming: $5` do not say that roaming is on.
 _ABOUT_IT = re.compile(r" (?:charges?|fees?|rates?|polic(?:y|ies))\b|\**:\** [$€£]\d")
 _BREAK = re.compile(r";|, (?:but|while|whereas|although)\b|\b(?:according to|based on) [^,]{1,60},", re.IGNORECASE)
 _EVERY = re.compile(r"(all|both|every) (?:the |\d+ )?\w+ (?:is|are|were) ", re.IGNORECASE)
 _QUESTION_KEYS = frozenset("is has can allows allowed accepts offers enabled included supported friendly".split())
 _PREFIXED = re.compile(r"(?:un|non)(\w{4,})", re.IGNORECASE)
+_MAX_UPDATES = 4
 _MOSTLY = 0.6
 _PLAIN_QUESTION = re.compile(r"(?:is|are|was|were|has|have|does|do) (?!.*\b(?:or|and)\b)[^.,?]+\?", re.IGNORECASE)
 _TURNS = frozenset(
@@ -194,6 +200,7 @@ def _judge(
     is_blank = str(scopes.ledger.fields[meant[-1]].fact.value).lower() == "none"
     if is_blank and not set(positions).issuperset(peers.tolist()):
         return None
+    meant += _updates(scopes.ledger, meant[-1], positions)
     denial = _denial(answer, first, last)
     says = (denial is None) != is_prefixed
     truths = [_truth(scopes.ledger.fields[position]) for position in meant]
@@ -219,6 +226,18 @@ def _judge(
         else kind
     )
     return Finding(kind, start, end, scopes.ledger.cite(meant[-1]))
+
+
+def _updates(ledger: Ledger, position: int, alike: list[int]) -> list[int]:
+    """The same flag of the same record in a later result, as after a call that switched it."""
+    later = [at for at in alike[-_MAX_UPDATES:] if ledger.owners[at] > ledger.owners[position]]
+    own = _record_id(ledger, position) if later else None
+    return [at for at in later if own is not None and _record_id(ledger, at) == own]
+
+
+def _record_id(ledger: Ledger, position: int) -> str | None:
+    siblings = (ledger.fields[at] for at in np.flatnonzero(ledger.parents == ledger.parents[position]))
+    return next((str(field.fact.value) for field in siblings if field.key[-1:] == ("id",)), None)
 
 
 def _means_none(ledger: Ledger, position: int, checklists: set[int]) -> bool:

@@ -32,12 +32,13 @@ class Money:
             return False
         near = sorted((own for own in stated if own.currencies), key=lambda own: abs(own.start - number.start))
         sizes, returned = list(dict.fromkeys(own.size for own in near))[:_STATED], self.pointed_at(relevance)
+        new = [own.size for own in near if own.start < number.start][:3]
         rates = [own.size / 100 for own in stated if own.unit == PERCENT][:2]
         results = chain(
             _sums(sizes, returned),
             (level + way * size for level in self._levels for size in sizes[:2] for way in (1, -1)),
             # The old prices of an exchange often go unsaid.
-            (sum(sizes[:n]) - sum(old) for n in range(1, len(sizes[:3]) + 1) for old in combinations(self._owned, n)),
+            (sum(new[:n]) - sum(old) for n in range(1, len(new) + 1) for old in combinations(self._owned, n)),
             (size * rate / periods for size in returned[:4] for rate in rates for periods in (1, 12)),
         )
         return any(abs(abs(result) - number.size) < _HALF_CENT for result in results)

@@ -74,7 +74,7 @@ def review(exhibit: Exhibit) -> Review:
         *values.findings,
         *check_schedules(scopes, values),
         *check_statuses(scopes, values),
-        *check_states(scopes, values),
+        *check_states(scopes, values, outcomes),
         *check_comparisons(scopes),
         *check_tallies(scopes, values),
         *check_printouts(scopes, values),

@@ -4,20 +4,22 @@ import calendar
 from collections.abc import Iterator
 
 from groundstream.checks.findings import Finding
+from groundstream.checks.outcomes import Outcome
 from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.sentences import Range
 from groundstream.text.states import ACTIONS, IRREAL, STATE_PHRASES, STATE_SETS, WEEKDAYS
-from groundstream.text.words import is_negation, stem
+from groundstream.text.words import is_negation, stem, stem_set
 from groundstream.values.types import Date, Name
 
 _STATE_WORDS = 3
 _ANY_STATE = frozenset[str]().union(*STATE_SETS)
 _WEEKDAYS = [stem(day) for day in WEEKDAYS]
 _BESIDE_CHARS = 4
+_FAILURES = stem_set("failed failure")
 
 
-def check_states(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
+def check_states(scopes: Scopes, report: ValueReport, outcomes: list[Outcome]) -> Iterator[Finding]:
     """The answer names one state, a field holds another of the same set, and the answer never names that one."""
     answer, ledger = scopes.answer, scopes.ledger
     said = [(word.stem, (word.start, word.end)) for word in answer.words if word.stem in _ANY_STATE]
@@ -29,6 +31,9 @@ def check_states(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     if not said:
         return
     heard = {word for sheet in ledger.sheets_of("result", "source", "user") for word in sheet.all_words & _ANY_STATE}
+    # An error need not hold the word `failed`.
+    if any(outcome.state == "failed" for outcome in outcomes):
+        said = [(word, place) for word, place in said if word not in _FAILURES]
     found: dict[Range, Finding] = {}
     for states in STATE_SETS:
         named = {states[word] for word, _ in said if word in states}
@@ -102,4 +107,7 @@ def _is_asserted(scopes: Scopes, place: Range) -> bool:
     if own.stem in ACTIONS and not own.text.lower().endswith("ed"):
         return False
     before = scopes.answer.words_in(scopes.clause(place)[0], place[0])
+    # `All done!` closes a task, and is no record's state.
+    if own.text.lower() == "done" and all(word.stem == "all" for word in before):
+        return False
     return not any(is_negation(word.text) or word.stem in IRREAL for word in before)
