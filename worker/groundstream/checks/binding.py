@@ -20,6 +20,10 @@ _MAX_COUNT = 12
 _HEADING_WORDS = 7
 _KEY_REACH_CHARS = 32
 _EXCEPTING = stem_set("except excluding unlike besides")
+_REPLACED_BY = re.compile(
+    r"\b(?:(?:exchang|swap|replac|switch|chang)\w* (?:\S+ ){0,5}?(?:for|with|to) |new(?: \w+)?\**:)", re.IGNORECASE
+)
+_PART = re.compile(r"(?<![\d.,])(\d+)\** (?:out )?of (?:the |your )?\**$")
 _PAIR = re.compile(r"\d[-–]\d")
 
 
@@ -44,14 +48,30 @@ class Binder:
             if not ledger.is_single[holder]:
                 return None
             kind = "wrong_name" if isinstance(value, Name) else "wrong_record"
-            rivals = self._other_records(value, holder, others[ledger.columns[others] == ledger.columns[holder]])
-            if not len(rivals) and not isinstance(value, Name) and not self._is_in_pair(value):
+            peers = others[ledger.columns[others] == ledger.columns[holder]]
+            rivals = self._other_records(value, holder, self._without_replaced(value, holder, peers))
+            if (
+                not len(rivals)
+                and not isinstance(value, Name)
+                and not (self._is_in_pair(value) or self._is_whole(value))
+            ):
                 kind = "wrong_field"
                 rivals = self._other_fields(value, holder, others[ledger.parents[others] == ledger.parents[holder]])
             if not len(rivals):
                 return None
             finding = finding or Finding(kind, *place, ledger.cite(rivals[relevance[rivals].argmax()]))
         return finding
+
+    def _without_replaced(self, value: Value, holder: int, peers: Positions) -> Positions:
+        """What an item is `exchanged for` comes from a catalogue, and the order that is named holds the old one."""
+        if not len(peers) or not _REPLACED_BY.search(
+            self._scopes.answer.text, self._scopes.sentence((value.start, value.end))[0], value.start
+        ):
+            return peers
+        fields = self._ledger.fields
+        home = (fields[holder].fact.path or ())[:1]
+        is_beside = [(fields[at].fact.path or ())[:1] == home for at in peers]
+        return peers[np.array(is_beside, dtype=bool)] if home and isinstance(home[0], str) else peers
 
     def _is_bindable(self, value: Value) -> bool:
         text = self._scopes.answer.text
@@ -101,6 +121,11 @@ class Binder:
             value, Number
         )
 
+    def _is_whole(self, value: Value) -> bool:
+        """In `25 of 60 payments`, the noun is the key of the part."""
+        part = _PART.search(self._scopes.answer.text, max(0, value.start - 24), value.start)
+        return part is not None and isinstance(value, Number) and int(part[1]) < value.size
+
     def _is_proper(self, value: Value) -> bool:
         text = self._scopes.answer.text
         return not text[value.start].islower() or text[max(0, value.start - 5) : value.start].rstrip(" *").endswith(":")
@@ -116,7 +141,7 @@ class Binder:
             rivals = unstated
             fits_all, fits_more = np.ones(len(rivals), dtype=bool), np.zeros(len(rivals), dtype=bool)
             telling = self._telling_labels(value, ring, ring == rings[0])
-            for label in self._scopes.labels(ring, (value.start, value.end)):
+            for label in self._scopes.labels(ring, (value.start, value.end)) - self._ruled_out(value, ring):
                 reach = self._ledger.reach(label)
                 if holder in reach:
                     fits_all &= self._ledger.among(rivals, reach)
@@ -127,6 +152,16 @@ class Binder:
                 return rivals[fits_all & fits_more]
             rivals = rivals[fits_all]
         return rivals[:0]
+
+    def _ruled_out(self, value: Value, ring: Range) -> set[str]:
+        """After `Item 7001 is not available.`, the next sentence is about another."""
+        start, end = self._scopes.sentence((value.start, value.end))
+        if ring[0] >= start or ring[1] < end:
+            return set()
+        ids = (own for own in self._scopes.values_in((ring[0], start)) if isinstance(own, Number | Identifier))
+        places = [(own.start, own.end) for own in ids if self._is_set_apart(own)]
+        denied = {label for place in places for label in self._scopes.labels(place, (0, 0))}
+        return denied - self._scopes.labels((start, end), (0, 0)) if denied else denied
 
     def _telling_labels(self, value: Value, ring: Range, is_own_clause: bool) -> set[str]:
         """Values that can say which record is meant. A name is only judged by the names and ids before it."""
