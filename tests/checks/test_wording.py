@@ -104,3 +104,9 @@ def test_a_possible_synonym_and_a_sentences_mood_are_features_and_not_findings()
         for name in ("reworded", "advice", "commentary")
     }
     assert marked == {"reworded": "work", "advice": "Remember that", "commentary": "This should help"}
+
+
+@pytest.mark.parametrize(("key", "answer"), [("price", "It costs $223.50."), ("cost", "It is priced at $223.50.")])
+def test_another_word_for_a_price_points_at_its_field(key, answer):
+    (finding,) = review(exhibit_of({"context": {key: 214.5, "stock": 190}, "answer": answer})).findings
+    assert finding.evidence.path == f"$.{key}"

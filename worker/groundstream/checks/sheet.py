@@ -28,6 +28,8 @@ MAX_NAME_WORDS = 8
 PREFIX_LETTERS = 5
 _NAMING_KEYS = frozenset("id no number num year rank code position".split())
 _CACHED_WORDS = 300_000
+# A sheet's own tables take this much, so small results fill the cache early and memory levels off.
+_WORDS_IN_ANY_SHEET = 150
 _DIGIT_RUN = re.compile(r"\d{1,19}")
 
 Container = tuple[int, Path]
@@ -143,7 +145,7 @@ class Sheet:
 
 
 @cached(
-    LRUCache(_CACHED_WORDS, getsizeof=lambda sheet: 10 + 4 * len(sheet.fields) + len(sheet.pairs)),
+    LRUCache(_CACHED_WORDS, getsizeof=lambda sheet: _WORDS_IN_ANY_SHEET + 4 * len(sheet.fields) + len(sheet.pairs)),
     key=lambda piece: piece.key,
     lock=threading.Lock(),
 )

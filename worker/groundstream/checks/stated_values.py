@@ -29,6 +29,7 @@ _SLOTS = 40
 _MAX_COUNT = 999
 # The relevance of one label in the value's own clause.
 _POINTED_AT = 1.0
+_PRICE_WORDS = frozenset(map(cue, ("price", "cost", "fare")))
 _COUNTED_NOUNS = frozenset(map(cue, "result item option match record entry".split()))
 _REST_OF_LABEL = re.compile(r"[ -]?[A-Za-z]+(?: [A-Za-z]+){1,3}\**:")
 _GUESS = re.compile(r"\b(?:could|might|typically|usually|for example|e\.g)\b")
@@ -142,6 +143,7 @@ class _ValueChecker:
             return finding
         holders = self._ledger.holding(type(value))
         scores = relevance[holders] - 0.6 * self._ledger.among(holders, list(self._report.used))
+        scores += 0.5 * self._are_prices_meant(value, holders)
         slots = [
             (score + 1.2 * _is_near_miss(value, held) + _likeness(value, held), int(position), held)
             for score, position in sorted(zip(scores, holders, strict=True), reverse=True)[:_SLOTS]
@@ -163,6 +165,14 @@ class _ValueChecker:
             return Finding("unknown_term", *place)
         is_doubtful = self._is_in_label(value) or self._is_no_report(value)
         return Finding("unknown_small_number" if is_doubtful else _unknown_kind(value), *place)
+
+    def _are_prices_meant(self, value: Value, holders: np.ndarray) -> np.ndarray:
+        """`It costs $5` points at `price` as plainly as `the price is $5` does."""
+        clause = self._scopes.answer.words_in(*self._scopes.clause((value.start, value.end)))
+        said = {cue(word.text) for word in clause}
+        is_price = isinstance(value, Number) and bool(value.currencies) and bool(said & _PRICE_WORDS)
+        reaches = [self._ledger.reach(label) for label in (_PRICE_WORDS - said if is_price else ())]
+        return np.isin(holders, np.concatenate([holders[:0], *reaches]))
 
     def _is_built_link(self, value: Value) -> bool:
         """An agent may put a returned id into an address that it knows."""

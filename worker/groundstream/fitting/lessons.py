@@ -12,8 +12,9 @@ from groundstream.fitting.rows import Row
 from groundstream.fusion.scores import MISSING_TOOL
 
 _HEAVIEST_ROW = 1.5
-# A wrong claim teaches more than a right one, unless code made it. One with no suspect word teaches least.
-_WRONG, _REWRITTEN, _PLAIN = 1.5, 0.6, 0.06
+# A wrong claim teaches more than a right one, unless code made it and a check found it already.
+_WRONG, _REWRITTEN, _REWRITTEN_AND_FOUND = 1.5, 1.0, 0.35
+_WITH_NO_SUSPECT_WORD = 0.06
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,15 @@ def lessons_of(rows: Iterable[Row], maker: ClaimMaker, plan: Plan) -> Iterator[L
             labels = row.labels[claim.words, :MISSING_TOOL]
             key = (example.group, claim.text, labels.tobytes())
             weight = min(row.weight, _HEAVIEST_ROW) * plan.model_shares.get(example.origin, 1.0)
-            weight *= (_REWRITTEN if example.made_by else _WRONG) if labels.any() else 1
-            weight *= 1 if claim.is_suspect else _PLAIN
+            weight *= _worth_of_an_error(row) if labels.any() else 1
+            weight *= 1 if claim.is_suspect else _WITH_NO_SUSPECT_WORD
             if key not in given and weight and is_taught[claim.words].any():
                 given.add(key)
                 yield Lesson(claim, labels, is_taught[claim.words], weight, row.fold)
+
+
+def _worth_of_an_error(row: Row) -> float:
+    if not row.example.made_by:
+        return _WRONG
+    is_found = any(row.labels[words.start : words.stop].any() for _, words in row.seen.findings)
+    return _REWRITTEN_AND_FOUND if is_found else _REWRITTEN

@@ -93,7 +93,7 @@ def _states_new_facts(exhibit: Exhibit, review: Review, seen: Observation, conne
 
 
 @cached(
-    LRUCache(_CACHED_WORDS, getsizeof=lambda words: 10 + len(words)),
+    LRUCache(_CACHED_WORDS, getsizeof=lambda words: 40 + len(words)),
     key=lambda piece: (piece.key, piece.kind),
     lock=threading.Lock(),
 )

@@ -1,0 +1,38 @@
+"""Words that frame an answer's facts and add none, which the heads would take for unsupported."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from groundstream.checks.review import Review
+from groundstream.text.words import stem_set
+
+_REPLIES = stem_set(
+    "yes yep no nope not all done set sure absolutely certainly indeed correct right exactly entirely quite really "
+    "partly mostly almost yet so far unfortunately sadly good great bad news"
+)
+_SWITCHING = stem_set("turned switched off enabled disabled file")
+
+
+def frames(review: Review) -> NDArray[np.bool_]:
+    """A table's header, and a bare reply such as `Done.` unless a call failed. The checks still judge both."""
+    answer = review.scopes.answer
+    sentences = np.array([word.sentence for word in answer.words])
+    headers = [n for n, (own, after) in enumerate(pairwise(answer.sentences)) if after.table_header == own.line]
+    if any(outcome.state == "failed" for outcome in review.outcomes):
+        return np.isin(sentences, headers)
+    says_more = [word.stem not in _REPLIES for word in answer.words]
+    return np.isin(sentences, headers) | ~np.isin(sentences, sentences[says_more])
+
+
+def flag_wordings(review: Review, is_key: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """`Turned off` beside a key says what a true, false or null field says. The checks judge which way round."""
+    words = review.scopes.answer.words
+    is_switch = np.array([word.stem in _SWITCHING for word in words])
+    if not is_switch.any():
+        return is_switch
+    has_flag = any(own.fact.value is None or isinstance(own.fact.value, bool) for own in review.scopes.ledger.fields)
+    clauses = np.array([word.clause for word in words])
+    wordings: NDArray[np.bool_] = is_switch & np.isin(clauses, clauses[is_key]) & has_flag
+    return wordings
