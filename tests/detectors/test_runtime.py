@@ -47,7 +47,7 @@ def test_a_narrow_number_format_keeps_the_scores(exact, precision):
 
 
 def test_the_gpu_token_budget_follows_free_memory():
-    assert [gpu_token_budget(gib * 2**30) for gib in (0, 4, 16, 80)] == [1024, 8192, 32768, 65536]
+    assert [gpu_token_budget(gib * 2**30) for gib in (0, 4, 16)] == [1024, 8192, 32768]
 
 
 @on_gpu

@@ -1,5 +1,6 @@
 """Where the models run, in which number format, and how a backbone is loaded there."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,10 +16,9 @@ from groundstream.errors import ModelUnavailableError, SettingsError
 from groundstream.settings import ScoringSettings
 
 # Batching gains nothing on a CPU, where a small budget keeps memory low.
-_TOKEN_BUDGETS = {"cpu": 1024, "mps": 8192}
+_TOKEN_BUDGETS = {"cpu": 1024, "mps": 8192, "cuda": 65536}
 # A generous guess at one token's activations. A call that still runs out of memory is halved.
 _BYTES_PER_TOKEN = 256 * 1024
-_MOST_GPU_TOKENS = 65536
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,7 @@ class Runtime:
             precision = "bf16" if _is_fast_at_bf16(device) else "int8" if is_fast_at_int8(device) else "fp32"
         elif precision == "int8" and not is_fast_at_int8(device):
             raise SettingsError("int8 needs an x86 CPU with AVX2 and torch's oneDNN kernels; use --precision auto")
-        budget = settings.token_budget or _TOKEN_BUDGETS.get(device.type)
-        budget = budget or gpu_token_budget(torch.cuda.mem_get_info(device)[0])
+        budget = settings.token_budget or _TOKEN_BUDGETS[device.type]
         return cls(device, torch.bfloat16 if precision == "bf16" else torch.float32, budget, precision == "int8")
 
     @property
@@ -55,7 +54,8 @@ class Runtime:
                 module.to(self.dtype)
 
     def batcher(self) -> Batcher:
-        return Batcher(self.token_budget, is_out_of_memory)
+        fits = gpu_token_budget(torch.cuda.mem_get_info(self.device)[0]) if self.device.type == "cuda" else math.inf
+        return Batcher(int(min(self.token_budget, fits)), is_out_of_memory)
 
     @contextmanager
     def inference(self) -> Iterator[None]:
@@ -111,7 +111,7 @@ class Runtime:
 
 def gpu_token_budget(free_bytes: int) -> int:
     """Half of the free memory is left for the weights and for other processes."""
-    return max(1024, min(_MOST_GPU_TOKENS, free_bytes // 2 // _BYTES_PER_TOKEN))
+    return max(1024, free_bytes // 2 // _BYTES_PER_TOKEN)
 
 
 def is_out_of_memory(error: Exception) -> bool:
