@@ -10,6 +10,7 @@ from groundstream.verdicts import recommendation
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.other_agents import other_agents
 from tests.support.places import ROOT
 from tests.support.transcripts import (
     RIGHT,
@@ -52,6 +53,12 @@ def test_cases(pipeline, case):
         assert any(span.start < wanted["end"] and wanted["start"] < span.end for span in verdict.spans)
     if case.get("evidence_path"):
         assert case["evidence_path"] in [span.evidence.path for span in verdict.spans if span.evidence]
+
+
+def test_other_agents_are_left_alone_when_right_and_caught_when_wrong(pipeline):
+    right, wrong = ([verdict.status for verdict in pipeline.score(other_agents(own))] for own in (False, True))
+    assert len(right) - right.count("grounded") <= 1
+    assert len(wrong) - wrong.count("hallucinated") <= 2
 
 
 @given(answer=answers, context=st.just(STOCK) | json_values, tools=st.sampled_from([None, []]))
