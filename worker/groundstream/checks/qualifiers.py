@@ -84,7 +84,7 @@ def _unit(scopes: Scopes, number: Number, position: int, held: Number) -> Findin
 def _is_copied(scopes: Scopes, number: Number, position: int) -> bool:
     """The field has the same word before this number, as in `within 30`."""
     words = scopes.answer.words_in(scopes.clause((number.start, number.end))[0], number.end)[-2:]
-    return tuple(word.stem for word in words) in pairwise(scopes.ledger.fields[position].stems)
+    return tuple(word.stem for word in words) in set(pairwise(scopes.ledger.fields[position].stems))
 
 
 def _direction(scopes: Scopes, number: Number, position: int, held: Number) -> Finding | None:

@@ -76,7 +76,7 @@ def has_suspect_claim(seen: Observation) -> bool:
 
 def suspect_words(seen: Observation) -> Flags:
     """Words that the evidence lacks, or that a check disputes, and those that may turn its meaning round."""
-    suspect = seen.is_novel | seen.columns["negation"] | seen.columns["opposite_returned"]
+    suspect: Flags = seen.is_novel | seen.columns["negation"] | seen.columns["opposite_returned"]
     for _, words in seen.findings:
         suspect[words.start : words.stop] = True
     return suspect

@@ -63,7 +63,7 @@ def tune(tagger: Tagger, lessons: Sequence[Lesson], claims: int, seed: int, trac
 
 def _loss(logits: torch.Tensor, batch: Sequence[Lesson]) -> torch.Tensor:
     total = logits.new_zeros(())
-    for own, lesson in zip(logits.split([len(lesson.labels) for lesson in batch]), batch, strict=True):
+    for own, lesson in zip(torch.split(logits, [len(lesson.labels) for lesson in batch]), batch, strict=True):
         taught = own[torch.from_numpy(lesson.is_taught).to(own.device)]
         labels = torch.from_numpy(lesson.labels[lesson.is_taught]).to(taught)
         total += binary_cross_entropy_with_logits(taught, labels, reduction="sum")
