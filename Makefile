@@ -3,6 +3,8 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 VENV ?= .venv
 BIN := $(VENV)/bin
 DATA ?= ../shared/data
+# Tests start many processes, and each would compile its imports afresh.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test bench faults lint install services services-down schemas heads
 

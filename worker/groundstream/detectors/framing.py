@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from groundstream.checks.review import Review
+from groundstream.text.states import STATE_SETS
 from groundstream.text.words import stem_set
 
 _REPLIES = stem_set(
@@ -24,6 +25,17 @@ def frames(review: Review) -> NDArray[np.bool_]:
         return np.isin(sentences, headers)
     says_more = [word.stem not in _REPLIES for word in answer.words]
     return np.isin(sentences, headers) | ~np.isin(sentences, sentences[says_more])
+
+
+def state_wordings(review: Review) -> NDArray[np.bool_]:
+    """`Late` says what a field of `delayed` says."""
+    words, fields = review.scopes.answer.words, review.scopes.ledger.fields
+    said = {word.stem for word in words}
+    sets = [states for states in STATE_SETS if not said.isdisjoint(states)]
+    held = {own.stems[0] for own in fields if len(own.stems) == 1} if sets else set()
+    returned = [(states, {states[own] for own in held.intersection(states)}) for states in sets]
+    known = {own for states, names in returned for own in said - held if states.get(own) in names}
+    return np.array([word.stem in known for word in words])
 
 
 def flag_wordings(review: Review, is_key: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -12,7 +12,7 @@ from groundstream.checks.findings import FINDING_TYPES
 from groundstream.checks.review import Review
 from groundstream.checks.sheet import PREFIX_LETTERS
 from groundstream.context.evidence import Exhibit
-from groundstream.detectors.framing import flag_wordings, frames
+from groundstream.detectors.framing import flag_wordings, frames, state_wordings
 from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
 from groundstream.text.moods import MOODS
@@ -68,7 +68,7 @@ def observe(exhibit: Exhibit, review: Review) -> Observation:
     columns = _spelling(answer) | _moods(answer) | _overlap(exhibit, review) | _standings(answer, review)
     for kind, words in findings:
         columns.setdefault(kind, np.zeros(len(answer.words), dtype=bool))[words.start : words.stop] = True
-    columns["loose"] |= flag_wordings(review, columns["in_keys"])
+    columns["loose"] |= flag_wordings(review, columns["in_keys"]) | state_wordings(review)
     is_known = np.any(
         [columns[name] for name in ("in_results", "in_keys", "in_prompt", "stated", "loose", "derived")], 0
     )

@@ -47,7 +47,7 @@ def all_features(items: Sequence[Encoded], blocks: Sequence[dict[str, torch.Tens
 
 def to_host(tensors: Sequence[torch.Tensor]) -> list[Floats]:
     """All of a batch's results in one copy, which is the only time that the host waits for a GPU."""
-    flat = torch.cat([tensor.to(torch.float16).flatten() for tensor in tensors]).cpu().numpy()
+    flat = torch.cat([tensor.float().flatten() for tensor in tensors]).half().cpu().numpy()
     if not np.isfinite(flat).all():
         raise FloatingPointError("the model gave values that are not finite")
     parts = np.split(flat, np.cumsum([tensor.numel() for tensor in tensors])[:-1])

@@ -61,8 +61,9 @@ def find_spans(
 def marked_runs(seen: Observation, words: Floats) -> list[tuple[int, int, int]]:
     """Each span's type, first word and stop, in order."""
     total = np.minimum(words.sum(1), 1)
-    # A claim is judged as a whole, unless one of its values is invented.
-    claim = np.where(seen.columns["wrong"], total, group_means(total[:, None], seen.clauses)[:, 0])
+    # A claim is judged as a whole, unless one of its values or items is invented.
+    is_invented = seen.columns["wrong"] | seen.columns.get("extra_item", False)
+    claim = np.where(is_invented, total, group_means(total[:, None], seen.clauses)[:, 0])
     is_contradiction = words[:, CONTRADICTION] > words[:, OVERGENERATION]
     strength = np.where(is_contradiction | (words[:, MISSING_TOOL] > 0), total, claim) * (total > 0)
     # The words around a wrong value look doubtful because of it.

@@ -74,6 +74,7 @@ class KafkaSource:
         return sorted(partition.partition for partition in self._consumer.assignment())
 
     def poll(self) -> Batch:
+        self._resume_lost_join()
         with explained("read the input topic"):
             polled = self._consumer.poll(timeout_ms=_POLL_MS, max_records=self._sizer.size)
         self._polled_at = time.monotonic()
@@ -86,6 +87,12 @@ class KafkaSource:
         ]
         checkpoint = {partition: records[-1].offset + 1 for partition, records in polled.items() if records}
         return Batch(fresh, checkpoint or self._passed_over(), self._sizer.size)
+
+    def _resume_lost_join(self) -> None:
+        """kafka-python drops the assignment of a join that ends between two polls, and then waits for ever."""
+        coordinator = self._consumer._coordinator
+        if coordinator.rejoining and not coordinator.need_rejoin():
+            coordinator.request_rejoin()
 
     def lag(self) -> int | None:
         """How many offsets of this worker's partitions are not yet done, or None if the broker does not answer."""
