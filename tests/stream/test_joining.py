@@ -2,6 +2,7 @@ import time
 from contextlib import closing
 
 import pytest
+from confluent_kafka.admin import AdminClient, NewPartitions
 from groundstream.settings import KafkaSettings, WorkerSettings
 from groundstream.stream.source import KafkaSource
 
@@ -12,13 +13,13 @@ pytestmark = pytest.mark.services
 
 def test_a_join_that_ends_between_two_polls_still_gives_partitions(cluster):
     cluster.create_topics(partitions=2)
-    settings = WorkerSettings(KafkaSettings(cluster.address), input_topic=cluster.input, group=cluster.group)
-    with closing(KafkaSource(settings)) as first, closing(KafkaSource(settings)) as second:
-        wait_until(lambda: first.poll() and first.partitions, "the first member's partitions")
-        # The broker holds the second member's join until the first has polled again.
-        for _ in range(6):
-            second.poll()
-        for _ in range(12):
-            first.poll()
+    kafka = KafkaSettings(cluster.address, (("metadata_max_age_ms", "300"),))
+    with closing(KafkaSource(WorkerSettings(kafka, input_topic=cluster.input, group=cluster.group))) as source:
+        wait_until(lambda: source.poll() and source.partitions, "the first partitions")
+        admin, coordinator = AdminClient(cluster.client), source._consumer._coordinator
+        admin.create_partitions([NewPartitions(cluster.input, 4)])[cluster.input].result()
+        wait_until(coordinator.need_rejoin, "news of the added partitions")
+        # This starts the join and does not wait for it, as a poll does that runs out of time.
+        coordinator.ensure_active_group(timeout_ms=0)
         time.sleep(1)
-        wait_until(lambda: first.poll() and second.poll() and second.partitions, "the second member's partitions", 60)
+        wait_until(lambda: source.poll() and len(source.partitions) == 4, "the added partitions", 15)
