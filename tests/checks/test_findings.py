@@ -35,7 +35,7 @@ READINGS = [
     ({"sauna": None}, "There is no information about a sauna.", "It has a sauna.", "sauna", "$.sauna"),
     ({"error": "card declined"}, "The payment failed.", "The payment was processed.", "processed", "$.error"),
     ({"in_stock": True}, "It is in stock.", "It is out of stock.", "out of stock", "$.in_stock"),
-    ({"status": "delayed"}, "The train is late.", "The train is on time.", "on time", "$.status"),
+    ({"type": "train", "status": "delayed"}, "The train is late.", "The train is on time.", "on time", "$.status"),
     ({"color": "gray"}, "The case is grey.", "The case is blue.", "blue", "$.color"),
     ({"day": "2027-03-01"}, "It is Monday, March 1: see you.", "It is Friday, March 1: see you.", "Friday", "$.day"),
     ({"city": "Porto"}, "It is in Porto.", "It is in Braga.", "Braga", "$.city"),
