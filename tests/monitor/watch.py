@@ -13,6 +13,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.monitor.traffic import WINDOW
+from tests.support.cluster import IN_ORDER
 from tests.support.commands import GROUNDSTREAM, wait_until
 
 PARTITIONS = 4
@@ -88,7 +89,7 @@ class Watch:
         self.group = f"watch-{uuid.uuid4().hex[:12]}"
         self.verdicts, self.letters, self.alert_topic = (f"{self.group}.{name}" for name in ("out", "dlq", "alerts"))
         self.client = {"bootstrap.servers": address, "log_level": 0}
-        self._producer = Producer(self.client | {"max.in.flight": 1})
+        self._producer = Producer(self.client | IN_ORDER)
         self._observer = Consumer(self.client | {"group.id": "unused", "fetch.wait.max.ms": 100})
         self._alerts = []
         self.create({self.verdicts: PARTITIONS, self.letters: 1, self.alert_topic: 1})

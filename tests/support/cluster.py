@@ -14,6 +14,8 @@ from tests.support.commands import GROUNDSTREAM, wait_until
 from tests.support.places import ROOT
 
 FAULTY = [sys.executable, str(ROOT / "tests/support/faulty_worker.py")]
+# A new partition may refuse the first request. Without sequence numbers, the second would overtake its retry.
+IN_ORDER = {"enable.idempotence": True}
 
 
 class WorkerProcess:
@@ -74,8 +76,7 @@ class Cluster:
         wait_until(lambda: described()["max.message.bytes"].value == str(size), "the new limit")
 
     def send(self, values, settings=None, **message):
-        # One request at a time keeps the order, without the half second that an idempotent producer takes to start.
-        producer = Producer(self.client | {"message.max.bytes": 10_000_000, "max.in.flight": 1} | (settings or {}))
+        producer = Producer(self.client | IN_ORDER | {"message.max.bytes": 10_000_000} | (settings or {}))
         for number, value in enumerate(values):
             payload = json.dumps(value).encode() if isinstance(value, dict) else value
             producer.produce(self.input, payload, **{"partition": number % self._partitions} | message)

@@ -10,7 +10,7 @@ import numpy as np
 from confluent_kafka import Producer
 
 from tests.benchmarks.speed.workloads import warm_up
-from tests.support.cluster import Cluster
+from tests.support.cluster import IN_ORDER, Cluster
 from tests.support.commands import wait_until
 from tests.support.places import ROOT
 
@@ -25,7 +25,7 @@ def through_kafka(rows, paced_rows, profile, device):
         flags = ["--redis-url", services["GROUNDSTREAM_REDIS_URL"], "--device", device]
         worker = cluster.create_topics(1).start_worker(*flags, profile=profile)
         wait_until(lambda: worker.partitions, "the worker to start", 600)
-        producer = Producer(cluster.client | {"linger.ms": 0})
+        producer = Producer(cluster.client | IN_ORDER | {"linger.ms": 0})
         _send(cluster, producer, warm_up(), np.zeros(len(warm_up())))
         sent, answered = _send(cluster, producer, rows, np.zeros(len(rows)))
         seconds = answered.max() - sent.min()
