@@ -39,10 +39,11 @@ _CHUNK_TURNS = 256
 _CHUNK_CHARS = 100_000
 _NOTHING_SUSPECT = "cascade: the evidence holds every word that is stated, and no check disputes one"
 _SETTLED = "cascade: the cheaper signals settle the verdict"
+# Its unit and its month load the tables that are read on first use.
 _CANARY = {
     "query": "Is the shop open?",
-    "context": {"open": True, "closes": "18:00"},
-    "answer": "It is open until 6 PM.",
+    "context": {"open": True, "closes": "2025-03-03T18:00", "distance_meters": 1200},
+    "answer": "It is 1.2 km away, and open until 6 PM on March 3.",
 }
 
 

@@ -16,7 +16,7 @@ _UNSUPPORTED = (
 )
 _UNMET_OFFERS = (
     "no_such_action no_such_topic no_such_object other_object half_known_topic unknown_check unmet_suggestion "
-    "loose_match done_in_words"
+    "loose_match partial_match done_in_words"
 )
 
 FINDING_TYPES: dict[str, SpanType] = {

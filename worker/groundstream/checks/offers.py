@@ -94,6 +94,14 @@ _FROM_RESULTS = stem_set("average total sum difference percentage table summary"
 _LOOK_UP_KINDS = frozenset("no_such_topic half_known_topic unknown_check".split())
 # `Cancel a scheduled delivery` does not schedule one.
 _NOUN_PHRASE = re.compile(r"\b(?:an?|the|their|its|each|every|['’]s) \w+", re.IGNORECASE)
+_READS = stem_set("get find search lookup fetch retrieve list view read")
+_GIVES_BACK = stem_set("return")
+# A tool that only reads can still do these.
+_WORKS_OUT = stem_set(
+    "calculate compute estimate convert calculation track monitor analyze analyse analysis assess evaluate"
+)
+_AS_VERB = re.compile(r"(?:^|[.;,] |\b(?:and|or|to|then|can|also|will) )(?=(\w+))", re.IGNORECASE)
+_OPENING_VERB = re.compile(r"^(?:(?:this|the) (?:\w+ ){0,2}?(?:api|endpoint|function|tool) )?(\w+)", re.IGNORECASE)
 _ONE_WORD = re.compile(r"(?<=\w)-(?=\w)")
 
 
@@ -110,6 +118,17 @@ def check_offers(answer: Answer, offers: list[Offer], tools: tuple[Tool, ...] | 
             yield Finding("loose_match", *offer.whole)
         elif kind:
             yield Finding("unmet_suggestion" if offer.is_suggestion else kind, *offer.whole)
+        elif not offer.is_suggestion and _is_partly_met(answer, answer.words_in(*offer.action), abilities):
+            yield Finding("partial_match", *offer.whole)
+
+
+def _is_partly_met(answer: Answer, words: list[Word], abilities: list[_Ability]) -> bool:
+    """A tool fits the action, but the offer speaks of several things that no one tool mentions."""
+    action = _first_action(words)
+    if not action or not abilities or action[0].stem in _NEEDS_NO_TOOL:
+        return False
+    things = _things(answer, action[1:], frozenset[str]().union(*(about for _, about in abilities)))
+    return all(len(things - about) > 1 for _, about in abilities)
 
 
 def _is_open_ended(tools: tuple[Tool, ...], kind: str) -> bool:
@@ -146,8 +165,20 @@ def _ability(name: str, description: str, parameters: str) -> _Ability:
     """The words that may name what a tool does, and all that say what it is about."""
     named = {stem(word) for word in split_identifier(name)}
     described = content_stems(description[:1000])
-    actions = content_stems(_NOUN_PHRASE.sub(" ", description[:1000]))
-    return frozenset(named | actions), frozenset(named | described | content_stems(parameters))
+    does = named | content_stems(_NOUN_PHRASE.sub(" ", description[:1000]))
+    if _only_reads(name, description):
+        # In `get_refund_policy` and `search_emails`, the other words are things and no actions.
+        verbs = (*_AS_VERB.findall(description[:1000]), *_AS_VERB.findall(" ".join(split_identifier(name))))
+        does -= _ANY_ACTION.difference(_WORKS_OUT, map(stem, verbs))
+    return frozenset(does), frozenset(named | described | content_stems(parameters))
+
+
+def _only_reads(name: str, description: str) -> bool:
+    named = [stem(word) for word in split_identifier(name.rpartition(".")[2])[:1]]
+    described = [stem(word) for word in _OPENING_VERB.findall(description)]
+    if named and named[0] in _READS | _ANY_ACTION | _NAMED_ACTIONS:
+        return named[0] in _READS
+    return bool(described) and described[0] in _READS | _GIVES_BACK
 
 
 def _first_action(words: list[Word]) -> list[Word]:

@@ -21,6 +21,7 @@ from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport, check_values
 from groundstream.checks.states import check_states, check_weekdays
 from groundstream.checks.statuses import check_statuses
+from groundstream.checks.strays import check_strays
 from groundstream.checks.symbols import check_symbols
 from groundstream.checks.tallies import check_tallies
 from groundstream.context.evidence import Exhibit
@@ -70,6 +71,7 @@ def review(exhibit: Exhibit) -> Review:
     outcomes = latest_outcomes(scopes.ledger)
     question = next((message.text for message in reversed(exhibit.turn.history) if message.role == "user"), "")
     check_weekdays(scopes, values)
+    check_strays(scopes, values)
     findings = [
         *values.findings,
         *check_schedules(scopes, values),

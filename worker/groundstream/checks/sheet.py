@@ -27,6 +27,7 @@ from groundstream.values.units import currencies_named, unit_named
 MAX_NAME_WORDS = 8
 PREFIX_LETTERS = 5
 _NAMING_KEYS = frozenset("id no number num year rank code position".split())
+_CODE_DIGITS = 9
 _CACHED_WORDS = 300_000
 # A sheet's own tables take this much, so small results fill the cache early and memory levels off.
 _WORDS_IN_ANY_SHEET = 150
@@ -114,6 +115,12 @@ class Sheet:
         return " ".join(compact(str(value)) for value in (*(own.fact.value for own in self.fields), *self.key_words))
 
     @cached_property
+    def coded_text(self) -> str:
+        """The same without quantities. A card is known by its last digits, but 5,234 is no part of 15,234 likes."""
+        values = (own.fact.value for own in self.fields if not _is_quantity(own))
+        return " ".join(compact(str(value)) for value in (*values, *self.key_words))
+
+    @cached_property
     def fragments(self) -> set[float]:
         """The numbers inside keys, dates, times and ids."""
         in_keys = {float(digits) for word in self.key_words if (digits := "".join(filter(str.isdecimal, word[:20])))}
@@ -167,6 +174,11 @@ def _key_labels(key: str) -> tuple[str, ...]:
 @by_word
 def _key_stems(key: str) -> frozenset[str]:
     return frozenset(map(stem, (*key_words(key), *WORD.findall(key))))
+
+
+def _is_quantity(field: Field) -> bool:
+    is_number = [type(value) for value in field.values] == [Number] and len(field.stems) <= 1
+    return is_number and len(compact(str(field.fact.value))) < _CODE_DIGITS and _NAMING_KEYS.isdisjoint(field.key)
 
 
 def _record(fact: Fact, named: set[Container]) -> Container:

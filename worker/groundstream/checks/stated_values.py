@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
@@ -20,6 +21,7 @@ from groundstream.checks.sheet import cue, key_words
 from groundstream.checks.support import SupportFinder
 from groundstream.context.normalize import json_path
 from groundstream.text.sentences import Range
+from groundstream.text.words import stem
 from groundstream.values.types import Date, Identifier, Name, Number, Time, Value
 
 Standing = Literal["stated", "loose", "derived", "wrong"]
@@ -45,6 +47,8 @@ class ValueReport:
     used: set[int] = field(default_factory=set)
     # Words that differ in a passage that is otherwise copied, with the field that it is copied from.
     reworded: dict[Range, int] = field(default_factory=dict)
+    # The fields that hold each value, by where the value starts.
+    holders: dict[int, Collection[int]] = field(default_factory=dict)
 
 
 def check_values(scopes: Scopes) -> ValueReport:
@@ -66,6 +70,7 @@ class _ValueChecker:
         values = [value for value in self._scopes.values if not self._is_layout(value)]
         for value in values:
             if support := self._support_of(value):
+                self._report.holders[value.start] = support.exact.keys()
                 finding = self._check_supported(value) if support.exact else None
                 self._record(value, "stated" if support.exact else "loose", finding)
         right = [
@@ -78,7 +83,9 @@ class _ValueChecker:
                 finding = self._explain(value, relevance)
                 # A slip of one digit in a field that the answer points at is likelier than an unannounced sum.
                 is_slip = finding.kind == "near_miss"
-                if isinstance(value, Number) and self._is_implied(value, right, relevance, is_slip):
+                if self._is_under_its_key(value, finding):
+                    self._record(value, "wrong", finding)
+                elif isinstance(value, Number) and self._is_implied(value, right, relevance, is_slip):
                     right = sorted([*right, value], key=lambda number: number.start)
                     self._record(value, "derived", None)
                 elif isinstance(value, Time) and is_implied_time(self._scopes, value, times):
@@ -86,6 +93,18 @@ class _ValueChecker:
                 else:
                     self._record(value, "wrong", finding)
         return self._report
+
+    def _is_under_its_key(self, value: Value, finding: Finding) -> bool:
+        """`Draws: 5` copies the field `draws`, so it is no sum or count that happens to come to 5."""
+        if finding.kind not in ("near_miss", "other_value") or not isinstance(value, Number) or value.unit_range:
+            return False
+        answer, place = self._scopes.answer, (value.start, value.end)
+        label = answer.words_in(self._scopes.sentence(place)[0], value.start)
+        if not label or ":" not in answer.text[label[-1].end : value.start] or value.currencies:
+            return False
+        key = key_words((finding.evidence.path or "").rpartition(".")[2]) if finding.evidence else ()
+        said = {word.stem for word in label}
+        return said == set(map(stem, key)) and not said & TOTAL_WORDS
 
     def _is_implied(self, number: Number, right: list[Number], relevance: np.ndarray, is_slip: bool) -> bool:
         return (
@@ -192,7 +211,8 @@ class _ValueChecker:
     def _is_other_end(self, value: Value, position: int) -> bool:
         """In `from May 20 to June 20`, one date is no slip for the other."""
         others = self._scopes.values_in(self._scopes.clause((value.start, value.end)))
-        return isinstance(value, Date) and any(position in self._support_of(other).exact for other in others)
+        dates = (other for other in others if isinstance(other, Date))
+        return isinstance(value, Date) and any(position in self._support_of(other).exact for other in dates)
 
     def _is_in_label(self, value: Value) -> bool:
         """`24 Hour Volume:` and `52-week high:` name a field."""

@@ -42,7 +42,10 @@ def accepted(number: Number, amount: Amount) -> tuple[float, float]:
     if number.hedge == "under":
         return size - max(step, size * _BOUND_SHARE if step > amount.step else 0), size + amount.step / 2
     # Writers cut digits off as often as they round them, but no one cuts a whole number.
-    return size - slack, size + (step * 0.999 if step != 1 or number.hedge else slack)
+    above = step * 0.999 if step != 1 or number.hedge else slack
+    # Zeros at the end may stand for rounding, but `40,000` is no way to write 45,750.
+    farthest = size * _HEDGED_SHARE * (2 if number.hedge else 1) if step > amount.step else math.inf
+    return size - min(slack, max(farthest, amount.step / 2)), size + min(above, max(farthest, amount.step))
 
 
 class SupportFinder:
@@ -83,7 +86,7 @@ class SupportFinder:
             return Support(in_cents)
         digits = f"{number.size:.0f}"
         is_plain = not (number.currencies or number.unit)
-        is_tail = is_plain and len(digits) >= _MIN_TAIL_DIGITS and digits in self._compact_text
+        is_tail = is_plain and len(digits) >= _MIN_TAIL_DIGITS and digits in self._coded_text
         is_fragment = not number.currencies and number.size in self._fragments
         return Support(exact, is_tail or is_fragment or self._is_clocked(number))
 
@@ -151,6 +154,10 @@ class SupportFinder:
     @cached_property
     def _fragments(self) -> set[float]:
         return set[float]().union(*(sheet.fragments for sheet in self._ledger.sheets))
+
+    @cached_property
+    def _coded_text(self) -> str:
+        return " ".join(sheet.coded_text for sheet in self._ledger.sheets)
 
     @cached_property
     def _compact_text(self) -> str:

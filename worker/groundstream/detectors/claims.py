@@ -16,7 +16,8 @@ HINTS = [
     *"content in_results in_keys in_prompt in_call in_tools akin opposite_returned pair_before pair_after".split(),
     *"fills_gap stated loose derived wrong novel open_slot disputed connective strange item prose_evidence".split(),
     *"after_failure after_empty after_success evidence_denies elsewhere_strange elsewhere_disputed".split(),
-    *"sentence_strange_share sentence_paired_share".split(),
+    *"sentence_strange_share sentence_paired_share reworded".split(),
+    *"label_kept label_lost label_borrowed passage_kept passage_lost".split(),
     *(kind for kind, span_type in FINDING_TYPES.items() if span_type != "missing_tool"),
 ]
 _CLAIM_BYTES = 500

@@ -15,7 +15,8 @@ from groundstream.detectors.observation import Indexes, Observation
 _OBSERVED = (
     "content negation capital digit after_colon quoted label item lead_in in_results in_keys in_prompt in_call "
     "opposite_returned akin pair_before pair_after fills_gap stated loose derived wrong novel open_slot "
-    "prose_evidence after_failure after_empty after_success evidence_denies in_tools reworded advice commentary"
+    "prose_evidence after_failure after_empty after_success evidence_denies in_tools reworded advice commentary "
+    "label_kept label_lost label_borrowed passage_kept passage_lost"
 ).split()
 
 

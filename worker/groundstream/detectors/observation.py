@@ -12,6 +12,7 @@ from groundstream.checks.findings import FINDING_TYPES
 from groundstream.checks.review import Review
 from groundstream.checks.sheet import PREFIX_LETTERS
 from groundstream.context.evidence import Exhibit
+from groundstream.detectors.counterparts import counterparts
 from groundstream.detectors.framing import flag_wordings, frames, state_wordings
 from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
@@ -75,6 +76,7 @@ def observe(exhibit: Exhibit, review: Review) -> Observation:
     columns["novel"] = columns["content"] & ~is_known
     is_statement = (np.array(review.acts) == Act.STATEMENT) & ~frames(review)
     columns["open_slot"] = _open_slots(answer, review, columns["novel"] & is_statement & columns["marked"])
+    columns |= counterparts(review, columns["novel"])
     columns |= {name: np.full(len(answer.words), value) for name, value in _situation(review).items()}
     return Observation(
         columns,

@@ -19,7 +19,7 @@ from groundstream.opinions import ADAPTED_BLOCKS, blended_logits
 from groundstream.progress import Track, untracked
 
 _WORD_PENALTY = 0.008
-_TELLS_AGAINST = ("strange", "strange_name", "disputed", "wrong", "open_slot", "opposite_returned")
+_TELLS_AGAINST = "strange strange_name disputed wrong open_slot opposite_returned label_lost label_borrowed".split()
 _TELLS_FOR = ("stated", "loose", "derived", "connective", "in_prompt", "in_keys", "in_call", "in_tools", "akin")
 
 

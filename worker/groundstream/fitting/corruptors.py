@@ -52,7 +52,9 @@ def swap_values(material: Material, rng: random.Random) -> Example | None:
     placed: list[tuple[Range, int]] = []
     for value, standing in material.review.values.standings[:60]:
         holders = finder.find(value).exact
-        if standing == "stated" and len(holders) == 1 and ledger.is_retrieved[holder := min(holders)]:
+        # A common word that a field happens to hold, such as `display`, is a label and no value.
+        is_value = standing == "stated" and not text[value.start].islower()
+        if is_value and len(holders) == 1 and ledger.is_retrieved[holder := min(holders)]:
             placed += [((value.start, value.end), holder)] if ledger.is_single[holder] else []
     clauses = {place: material.review.scopes.word_at(place).clause for place, _ in placed}
     pairs = [

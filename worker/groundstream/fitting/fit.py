@@ -22,7 +22,7 @@ from groundstream.progress import Track, untracked
 from groundstream.settings import ScoringSettings
 
 _MIN_GROUPS = 10
-# From this many groups, one fold is enough for the heads, and the encoder is tuned once on the others.
+# From this many groups, one fold is enough for the heads, so the encoder is tuned twice and not five times.
 _MANY_GROUPS = 300
 
 

@@ -22,10 +22,10 @@ _COMMON_GROUPS = 100
 # A kind of finding starts with this many imagined cases, so that a rare one is not judged on two or three.
 _PRIOR_CASES = 6
 # Public data labels these offers as unmet, but an agent can often meet them. They raise doubt and flag nothing.
-_CEILINGS = {"done_in_words": 0.3, "loose_match": 0.4}
+_CEILINGS = {"done_in_words": 0.3, "loose_match": 0.4, "partial_match": 0.25}
 _DOUBTFUL_KINDS = frozenset(
     "disputed_flag unknown_small_number unknown_date unknown_time unknown_term unknown_year loose_hours "
-    "half_known_topic other_object unknown_check unmet_suggestion loose_match done_in_words".split()
+    "half_known_topic other_object unknown_check unmet_suggestion loose_match partial_match done_in_words".split()
 )
 
 

@@ -32,30 +32,29 @@ def fit_tuned(
     settings: ScoringSettings,
     track: Track,
 ) -> tuple[Tuning, list[Reading]]:
-    """Where `read` is one fold of the rows, one tuning on the others serves. Else each fold needs its own."""
+    """Each fold of `read` is read by a tuning on the other folds. The tuning that is kept learns from all."""
     runtime = Runtime.choose(settings)
     maker = ClaimMaker(HINTS, connectives)
     lessons = list(lessons_of(track(rows, "Choosing claims", len(rows)), maker, plan))
 
     def tuned(own: Sequence[Lesson]) -> Tuning:
         claims = min(plan.tuning_claims, _MOST_EPOCHS * len(own))
-        file = _stored_at(settings.feature_cache, [backbone, claims, plan.seed], own)
+        file = _stored_at(settings.feature_cache, [backbone, claims, plan.seed, runtime.dtype], own)
         try:
             weights: dict[str, Floats] = safetensors.numpy.load_file(file or "")
         except (OSError, safetensors.SafetensorError):
-            weights = tune(load_tagger(backbone, runtime, len(HINTS)), own, claims, plan.seed, track)
+            weights = tune(load_tagger(backbone, runtime, len(HINTS)), own, claims, plan.seed, track, runtime.dtype)
             if file:
                 safetensors.numpy.save_file(weights, file)
         return Tuning(HINTS, connectives, weights)
 
     readings: dict[int, Reading] = {}
-    folds = sorted({row.fold for row in read})
-    for fold in folds:
+    for fold in sorted({row.fold for row in read}):
         tuning = tuned([lesson for lesson in lessons if lesson.fold != fold])
         places = [i for i, row in enumerate(read) if row.fold == fold]
         detector = TunedDetector(backbone, runtime, tuning)
         readings.update(zip(places, read_features("spans", detector, [read[i] for i in places], track), strict=True))
-    return tuning if len(folds) == 1 else tuned(lessons), [readings[i] for i in range(len(read))]
+    return tuned(lessons), [readings[i] for i in range(len(read))]
 
 
 def _stored_at(folder: Path | None, settings: list[object], lessons: Sequence[Lesson]) -> Path | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from groundstream.detectors.base import Floats
@@ -31,10 +32,14 @@ class _Update(nn.Module):
         self.hook = layer.register_forward_hook(lambda _layer, inputs, output: output + self.up(self.down(inputs[0])))
 
 
-def tune(tagger: Tagger, lessons: Sequence[Lesson], claims: int, seed: int, track: Track) -> dict[str, Floats]:
-    """Train on this many claims, drawn by weight. The encoder's own weights are left as they were."""
+def tune(
+    tagger: Tagger, lessons: Sequence[Lesson], claims: int, seed: int, track: Track, dtype: torch.dtype = torch.float32
+) -> dict[str, Floats]:
+    """Train on this many claims, drawn by weight. The encoder multiplies in `dtype`, and what is trained stays fp32."""
     device, steps = tagger.head.weight.device, max(1, claims // _BATCH)
     tagger.encoder.requires_grad_(False)
+    for _, layer in tagger.layers():
+        layer.to(dtype)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         updates = {name: _Update(layer).to(device) for name, layer in tagger.layers()}
@@ -46,7 +51,9 @@ def tune(tagger: Tagger, lessons: Sequence[Lesson], claims: int, seed: int, trac
     trained = [parameter for part in parts.values() for parameter in part.parameters()]
     for batch in track(_batches(tagger, lessons, steps, seed), "Tuning the encoder", steps):
         tokens = tagger.tokenize([lesson.claim for lesson in batch])
-        logits = tagger(tokens, max(len(own.ids) for own in tokens))
+        # On short claims, the fused kernel's backward pass is the slower one.
+        with torch.autocast(device.type, torch.bfloat16, dtype == torch.bfloat16), sdpa_kernel(SDPBackend.MATH):
+            logits = tagger(tokens, max(len(own.ids) for own in tokens))
         optimizer.zero_grad()
         _loss(logits, batch).backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(trained, 1.0)

@@ -17,8 +17,8 @@ from groundstream.text.answer import Answer
 from groundstream.text.sentences import Range
 
 # In a flagged turn, a word is marked from this probability, or from this share of the worst word's.
-_MARKED = 0.4
-_NEAR_THE_WORST = 0.7
+_MARKED = 0.3
+_NEAR_THE_WORST = 0.9
 _WHOLE_SENTENCE = 0.7
 # A contradiction this likely keeps its own span, whatever surrounds it.
 _CITED = 0.7
