@@ -1,26 +1,28 @@
 """Accept a number that the evidence implies: a count, sum, mean, difference, product, share or duration."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date
 from functools import cached_property
 from itertools import accumulate, combinations, permutations
 
 import numpy as np
 
+from groundstream.checks.clocks import lengths_of_time
+from groundstream.checks.counts import counts_of, counts_what_follows
 from groundstream.checks.headers import is_cell
 from groundstream.checks.scope import Scopes
+from groundstream.checks.sheet import cue
 from groundstream.checks.support import accepted
 from groundstream.text.words import stem_set
-from groundstream.values.types import Date, Number, Time
+from groundstream.values.types import Number
 from groundstream.values.units import CENT, PERCENT, conversions
 
 TOTAL_WORDS = stem_set("total sum add altogether combined overall subtotal together all both spent average mean")
 _CHANGE_WORDS = stem_set(
     "difference differ more less fewer extra additional refund save savings remaining left increase decrease change "
-    "cheaper higher lower above below up down by rose fell drop gain grew growth margin ahead gap balance after"
+    "longer shorter sooner later faster slower cheaper higher lower above below up down by rose fell drop gain grew growth margin ahead gap balance after"
 )
 _AGE_WORDS = stem_set("age born")
 _RATIO_WORDS = stem_set("average avg mean per")
@@ -39,7 +41,10 @@ _PERIOD_FACTORS = {
 _TELLING_DIGITS = 3
 _PART_OF = re.compile(r"(?:\d\**(?: \w+)? (?:out )?of (?:the )?|\d/)\**$")
 _SHARE = re.compile(r"(?<![\d.,])(\d{1,9})\** (?:out )?of (?:the |your )?\**(\d{1,9}) ")
-_DURATIONS = {"minute": 1, "hour": 60}
+_TIME_UNITS = ("minute", "hour", "day", "week", "month", "year")
+_QUANTITY_KEYS = frozenset("quantity qty count units nights".split())
+# These announce a change only where nothing speaks against one.
+_FAINT_CUES = stem_set("after all both up down by")
 _OPERANDS = 10
 _MAX_COUNT = 12
 
@@ -81,57 +86,35 @@ class Arithmetic:
 
     @cached_property
     def counts(self) -> set[int]:
-        """Lengths of lists, sizes of the groups inside them, and lengths of the answer's own lists."""
-        ledger, answer = self._ledger, self._scopes.answer
-        retrieved = [(i, field) for i, field in enumerate(ledger.fields) if ledger.is_retrieved[i]]
-        alike = Counter(
-            (ledger.owners[i], ledger.columns[i], str(field.fact.value)) for i, field in retrieved if field.fact.path
-        )
-        members = Counter(ledger.parents[i] for i, field in retrieved if len(field.fact.path or ()) > 1)
-        items = Counter(outline for outline, _ in {(s.outline, s.line) for s in answer.sentences if s.is_item})
-        calls = Counter(piece.call.name if piece.call else "" for piece in ledger.evidence if piece.is_retrieved)
-        keyed = (size for parent, size in members.items() if self._is_uniform(parent))
-        # An object of records under their ids is a list too.
-        by_id = Counter(
-            (ledger.owners[i], ledger.columns[i])
-            for i, field in retrieved
-            if len(path := field.fact.path or ()) > 1 and isinstance(path[-2], str) and path[-2][-1:].isdigit()
-        )
-        tallies = (*alike.values(), *items.values(), *calls.values(), *by_id.values())
-        return {*(length for _, _, length in ledger.lists), *keyed, *tallies}
-
-    def _is_uniform(self, parent: int) -> bool:
-        """An object whose values are all of one type, such as opening hours by day, is a list with named items."""
-        return len(self._types[parent]) == 1
-
-    @cached_property
-    def _types(self) -> dict[int, set[type]]:
-        types = defaultdict(set)
-        for parent, field in zip(self._ledger.parents, self._ledger.fields, strict=True):
-            types[parent].add(type(field.fact.value))
-        return types
+        return counts_of(self._scopes)
 
     def _results(
         self, number: Number, stated: list[Number], relevance: np.ndarray, unannounced: bool
     ) -> Iterator[float]:
-        cues = self.cues(number)
+        cues = self.cues(number) - (_FAINT_CUES if not unannounced else {"up"} if number.hedge == "under" else set())
         near = sorted(stated, key=lambda other: abs(other.start - number.start))[:_OPERANDS]
         if not number.currencies and number.unit in (None, "day") and number.amounts[0].step == 1:
             yield from self.counts
-        if number.unit in _DURATIONS or number.unit in ("day", "year", "week", "month") or "night" in cues:
-            yield from self._durations(number, relevance)
+            yield from (sum(tally.values()) for _, tally in self._ledger.tallies)
+            yield from [number.size] if counts_what_follows(self._scopes.answer.text, number) else ()
+        if number.unit in _TIME_UNITS or "night" in cues:
+            yield from lengths_of_time(self._scopes, number, relevance)
         elif not number.unit and not number.currencies and cues & _AGE_WORDS:
-            yield from self._durations(replace(number, unit="year"), relevance)
+            yield from lengths_of_time(self._scopes, replace(number, unit="year"), relevance)
+        yield from self._named_by_keys(number, near)
         if number.unit == PERCENT:
             yield from (100 - other.size for other in near if other.unit == PERCENT)
             parts = {other.size for other in near[:2]}
             wholes = ((size, sum(sizes)) for _, sizes in self.series for size in parts.intersection(sizes))
             yield from (100 * part / whole for part, whole in wholes if whole)
-            for a, b in self._pairs(near, relevance, across_lines=False):
+            pairs = self._pairs(near, relevance, across_lines=False)
+            for a, b in pairs if unannounced else self._within_sentence(number, near):
                 yield from (100 * a / b, 100 * abs(a - b) / b, 100 * a / (a + b)) if b else ()
         if cues & (TOTAL_WORDS | _CHANGE_WORDS) or "=" in self._scopes.answer.text[number.start - 4 : number.start]:
             yield from self._totals(number, stated, near)
             yield from self._combinations(number, near, relevance, bool(cues & _CHANGE_WORDS))
+        if number.unit and cues & _CHANGE_WORDS:
+            yield from self._converted_differences(number.unit, relevance)
         if cues & {"per", "each", "time"}:
             yield from (a.size / b.size for a, b in permutations(near[:4], 2) if b.size)
         if cues & _RATIO_WORDS:
@@ -152,6 +135,8 @@ class Arithmetic:
         if period := _PERIOD.match(self._scopes.answer.text, number.end):
             factors = _PERIOD_FACTORS[period[1] or period[2]]
             yield from (other.size * by for other in near[:2] if _same_measure(other, number) for by in factors)
+            if cues & _CHANGE_WORDS:
+                yield from (abs(a - b) * by for a, b in self._in_one_column(relevance) for by in factors)
         if _digits(number) >= _TELLING_DIGITS:
             yield from self._unlikely_by_chance(number, near)
         for other in near[:2]:
@@ -169,7 +154,11 @@ class Arithmetic:
     def _unlikely_by_chance(self, number: Number, near: list[Number]) -> Iterator[float]:
         """A number of several digits seldom equals one of these by accident, so no word need announce it."""
         for _, sizes in self.series[-_OPERANDS:]:
-            yield from (abs(sum(sizes)), abs(sum(sizes)) / len(sizes))
+            yield abs(sum(sizes))
+            if _digits(number) > _TELLING_DIGITS or self.cues(number) & _MEAN_WORDS:
+                yield abs(sum(sizes)) / len(sizes)
+        if number.currencies:
+            yield from (price.size * count.size for price in near[:1] if price.currencies for count in self._asked)
         if _digits(number) > _TELLING_DIGITS:
             for one, other in permutations([*near[:3], *self._asked], 2):
                 if other.unit == PERCENT:
@@ -183,12 +172,38 @@ class Arithmetic:
         fields = (field for sheet in self._ledger.sheets_of("user")[-1:] for field in sheet.fields)
         return [value for field in fields for value in field.values if isinstance(value, Number)][:4]
 
+    def _named_by_keys(self, number: Number, near: list[Number]) -> Iterator[float]:
+        """Where keys say what to work out: `22 episodes` over a list, a price by its quantity, hours by `per day`."""
+        ledger = self._ledger
+        nouns = {cue(word.text) for word in self._scopes.answer.words_in(number.end, number.end + 2)}
+        yield from (abs(sum(sizes)) for at, sizes in self.series if nouns.intersection(map(cue, ledger.fields[at].key)))
+        if number.currencies:
+            yield from self._line_prices
+        for at, rate in ledger.numbers if number.unit in _TIME_UNITS else ():
+            if rate.size and ledger.fields[at].key[-2:] == ("per", number.unit):
+                yield from (other.size / rate.size for other in near[:2])
+
     @cached_property
-    def _today(self) -> list[Date]:
-        """The date that the instructions give as today's."""
-        fields = (field for sheet in self._ledger.sheets_of("system") for field in sheet.fields)
-        dated = (field for field in fields if "today" in field.stems or "current" in field.stems)
-        return [value for field in dated for value in field.values if isinstance(value, Date)][:1]
+    def _line_prices(self) -> list[float]:
+        ledger, fields = self._ledger, self._ledger.fields
+        counted = ((at, own) for at, own in ledger.numbers if _QUANTITY_KEYS.intersection(fields[at].key[-1:]))
+        counts = {ledger.parents[at]: own.size for at, own in counted}
+        priced = ((ledger.parents[at], own) for at, own in ledger.numbers if "price" in fields[at].key)
+        return [price.size * counts[record] for record, price in priced if record in counts]
+
+    def _converted_differences(self, unit: str, relevance: np.ndarray) -> Iterator[float]:
+        ledger = self._ledger
+        units = {own.unit for _, own in ledger.numbers}.union(ledger.unit_fields.values())
+        factors = {by for own in units if own and own != unit for by, offset in conversions(own, unit) if not offset}
+        yield from (abs(a - b) * by for a, b in (self._pairs([], relevance) if factors else ()) for by in factors)
+
+    def _within_sentence(self, number: Number, near: list[Number]) -> Iterator[tuple[float, float]]:
+        start, end = self._scopes.sentence((number.start, number.end))
+        return permutations([other.size for other in near[:4] if start <= other.start < end], 2)
+
+    def _in_one_column(self, relevance: np.ndarray) -> Iterator[tuple[float, float]]:
+        columns = self._ledger.columns
+        return ((a, b) for (i, a), (j, b) in combinations(self._relevant(relevance), 2) if columns[i] == columns[j] >= 0)
 
     def _in_one_record(self, relevance: np.ndarray) -> Iterator[tuple[float, float]]:
         """Pairs such as a price and its quantity."""
@@ -281,29 +296,6 @@ class Arithmetic:
         for (i, a), (j, b) in permutations(self._relevant(relevance)[:6], 2):
             if (columns[i] == columns[j] or parents[i] == parents[j]) and (across_lines or i == j or parents[i] >= 0):
                 yield a, b
-
-    def _durations(self, number: Number, relevance: np.ndarray) -> Iterator[float]:
-        kind = Time if number.unit in _DURATIONS else Date
-        holders = self._ledger.holding(kind)
-        best = holders[np.argsort(relevance[holders], kind="stable")[::-1][:6]]
-        values = [value for position in best for value in self._ledger.fields[position].values]
-        values += self._scopes.values_in((number.start - 300, number.end + 300))
-        values += self._today
-        if kind is Time:
-            minutes = {value.minutes[0] for value in values if isinstance(value, Time)}
-            yield from ((a - b) % 1440 / _DURATIONS[number.unit or ""] for a, b in permutations(list(minutes)[:20], 2))
-            return
-        days = {value.days[0] for value in values if isinstance(value, Date)}
-        year = max((day.year for day in days if day.year), default=2000)
-        ordinals = [
-            date(day.year or year, day.month, 1).toordinal() + (day.day or 1) for day in sorted(days, key=str)[:20]
-        ]
-        for a, b in combinations(ordinals, 2):
-            gap = abs(a - b)
-            if number.unit == "month":
-                yield gap / 30.44
-            else:
-                yield from (gap // 365.25,) if number.unit == "year" else (gap, gap + 1, gap / 7)
 
 
 def _same_measure(one: Number, other: Number) -> bool:

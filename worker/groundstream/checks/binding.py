@@ -14,6 +14,7 @@ from groundstream.text.sentences import Range
 from groundstream.text.states import PASSED_THROUGH
 from groundstream.text.words import is_content, is_negation, stem_set
 from groundstream.values.types import Identifier, Name, Number, Value
+from groundstream.values.units import CENT
 
 _CONTENDERS = 4
 _MAX_COUNT = 12
@@ -200,7 +201,7 @@ class Binder:
         if not len(siblings):
             return siblings
         clause = self._scopes.clause((value.start, value.end))
-        header = self._scopes.column((value.start, value.end))
+        header = [*self._scopes.column((value.start, value.end)), *self._scopes.row((value.start, value.end))]
         near = (max(clause[0], value.start - _KEY_REACH_CHARS), min(clause[1], value.end + _KEY_REACH_CHARS // 2))
         said = {cue(word.text) for ring in (clause, *header) for word in self._scopes.answer.words_in(*ring)}
         close = {cue(word.text) for ring in (near, *header) for word in self._scopes.answer.words_in(*ring)}
@@ -220,10 +221,12 @@ class Binder:
         return np.array(rivals, dtype=np.intp)
 
     def _measures_alike(self, value: Value, holder: int, rival: int) -> bool:
-        """`12 minutes` that fits a field in seconds was not meant for one with no unit."""
+        """`12 minutes` that fits a field in seconds was not meant for one with no unit, nor `$5` for one in days."""
         own, other = (
             {n.unit for n in self._ledger.fields[at].values if isinstance(n, Number)} for at in (holder, rival)
         )
+        if isinstance(value, Number) and value.currencies:
+            return other <= {None, CENT}
         return not (isinstance(value, Number) and value.unit and None not in own and other == {None})
 
     def _unstated(self, value: Value, fields: Positions, ring: Range) -> Positions:

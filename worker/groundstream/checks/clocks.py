@@ -1,13 +1,20 @@
-"""Accept a time of day that the evidence implies: an end after a duration, or the same moment in another zone."""
+"""Accept a time of day that the evidence implies, or the length of time between two of its times or dates."""
 
 import re
+from collections.abc import Iterator
+from datetime import date
+from itertools import combinations, permutations
+
+import numpy as np
 
 from groundstream.checks.scope import Scopes
-from groundstream.values.types import Number, Time
+from groundstream.values.types import Date, Number, Time
 
 _DAY_MINUTES = 1440
 _LENGTH_KEYS = frozenset("duration length delay eta".split())
 _MINUTES = {"second": 1 / 60, "minute": 1, "hour": 60, None: 1}
+_ROUGHLY = re.compile(r"\b(?:about|around|roughly|approximately|(?:just|shortly|a little) (?:after|before|past)) \**$")
+_ROUGH_MINUTES = 15
 _ELSEWHERE = re.compile(r"\** (?:in [A-Z]|(?:in )?your (?:local )?time|for you\b|[A-Z]\w+ time)")
 
 
@@ -22,6 +29,10 @@ def is_implied_time(scopes: Scopes, time: Time, right: list[Time]) -> bool:
             return True
     ledger = scopes.ledger
     timed = ledger.holding(Time)
+    if _ROUGHLY.search(scopes.answer.text, max(0, time.start - 20), time.start):
+        held = (value for at in timed for value in ledger.fields[at].values if isinstance(value, Time))
+        if any(abs(own.minutes[0] - said) <= _ROUGH_MINUTES for own in held for said in time.minutes):
+            return True
     for at, length in ledger.numbers:
         if _LENGTH_KEYS.intersection(ledger.fields[at].key) and length.unit in _MINUTES:
             record = timed[ledger.parents[timed] == ledger.parents[at]]
@@ -29,6 +40,35 @@ def is_implied_time(scopes: Scopes, time: Time, right: list[Time]) -> bool:
             if any(_after(own, length) in time.minutes for own in starts):
                 return True
     return False
+
+
+def lengths_of_time(scopes: Scopes, number: Number, relevance: np.ndarray) -> Iterator[float]:
+    """In the number's unit."""
+    ledger, kind = scopes.ledger, Time if number.unit in ("minute", "hour") else Date
+    holders = ledger.holding(kind)
+    best = holders[np.argsort(relevance[holders], kind="stable")[::-1][:6]]
+    values = [value for position in best for value in ledger.fields[position].values]
+    values += scopes.values_in((number.start - 300, number.end + 300))
+    if kind is Time:
+        minutes = list({value.minutes[0] for value in values if isinstance(value, Time)})[:20]
+        yield from ((a - b) % _DAY_MINUTES / _MINUTES[number.unit] for a, b in permutations(minutes, 2))
+        return
+    days = {value.days[0] for value in (*values, *_today(scopes)) if isinstance(value, Date)}
+    year = max((day.year for day in days if day.year), default=2000)
+    ordinals = [date(day.year or year, day.month, 1).toordinal() + (day.day or 1) for day in sorted(days, key=str)[:20]]
+    for a, b in combinations(ordinals, 2):
+        gap = abs(a - b)
+        if number.unit == "month":
+            yield gap / 30.44
+        else:
+            yield from (gap // 365.25,) if number.unit == "year" else (gap, gap + 1, gap / 7)
+
+
+def _today(scopes: Scopes) -> list[Date]:
+    """The date that the instructions give as today's."""
+    fields = (field for sheet in scopes.ledger.sheets_of("system") for field in sheet.fields)
+    dated = (field for field in fields if "today" in field.stems or "current" in field.stems)
+    return [value for field in dated for value in field.values if isinstance(value, Date)][:1]
 
 
 def _after(start: Time, length: Number) -> int:

@@ -79,7 +79,7 @@ class Records:
         for value, holders in (*held, (None, [at for at in copied if at not in named])):
             lists: dict[Hashable, dict[int, int]] = defaultdict(dict)
             for at in holders:
-                if (record := self.of(at)) and (value is None or self._ledger.is_single[at]):
+                if (record := self.of(at)) and (value is None or isinstance(value, Name) or self._ledger.is_single[at]):
                     lists[record[0]].setdefault(record[1], at)
             for name, fields in lists.items():
                 found[name].append(Mention(value, fields))

@@ -1,6 +1,6 @@
 """All of a turn's evidence as one numbered list of fields, searchable by value and by label."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cached_property, lru_cache
 from itertools import accumulate, islice
@@ -14,7 +14,7 @@ from groundstream.checks.sheet import Field, Sheet, labels_of, sheet_of
 from groundstream.context.evidence import Piece, PieceKind
 from groundstream.context.normalize import Fact, json_path, normalize
 from groundstream.events import SpanEvidence
-from groundstream.text.tables import Row, find_tables
+from groundstream.text.tables import Row, find_tables, find_tallies
 from groundstream.values.types import Date, Identifier, Name, Number, Time, Value
 from groundstream.values.units import currencies_named, unit_named
 
@@ -100,8 +100,18 @@ class Ledger:
         asked = defaultdict(set)
         for owner, sheet in self.arguments.items():
             for label in (label for field in sheet.fields for value in field.values for label in labels_of(value)):
-                asked[label].add(owner)
+                # The last day of a period that was asked for names one of its days, and not the whole result.
+                if not (label.startswith("date:") and label in self.sheets[owner].labels):
+                    asked[label].add(owner)
         return asked
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The keys of the returned names, and of those that tell two calls of one tool apart."""
+        tools = Counter(piece.call.name for piece in self.evidence if piece.call)
+        repeated = {at for at, piece in enumerate(self.evidence) if piece.call and tools[piece.call.name] > 1}
+        asked = (label for label, owners in self._asked.items() if len(owners) == 1 and owners <= repeated)
+        return {key for key in (*self.by_key, *asked) if isinstance(key, str) and key.startswith("name:")}
 
     @cached_property
     def known_words(self) -> set[str]:
@@ -158,6 +168,15 @@ class Ledger:
         return list(find_tables(islice(lines, _MAX_TABLE_LINES)))
 
     @cached_property
+    def tallies(self) -> list[tuple[int, dict[str, int]]]:
+        """The tallies in the text of the last result, where that is what the answer follows."""
+        if not self.evidence or self.evidence[-1].kind != "result":
+            return []
+        texts = ((at, self.fields[at]) for at in range(self.starts[-2], self.starts[-1]))
+        counting = ((at, own.fact.value) for at, own in texts if len(own.values) > 1 and own.stems)
+        return [(at, tally) for at, text in counting for tally in find_tallies(text)]
+
+    @cached_property
     def currency_fields(self) -> dict[int, frozenset[str]]:
         """Fields that name a currency and nothing else."""
         named = ((i, f) for i, f in enumerate(self.fields) if f.fact.path and 0 < len(f.stems) <= 2)
@@ -171,12 +190,21 @@ class Ledger:
 
     def cite(self, position: int) -> SpanEvidence:
         fact = self._as_returned(position)
-        value = fact.value[:_QUOTED_CHARS] if isinstance(fact.value, str) else fact.value
+        value = fact.value
+        if isinstance(value, str):
+            value = (self._printed_line(position) if fact.path and "\n" in value else value)[:_QUOTED_CHARS]
         return self.cite_computed(position, None if fact.path is None else json_path(fact.path), value)
+
+    def _printed_line(self, position: int) -> str:
+        """Of a returned text that was read as a table, the line that holds the field."""
+        text, own = str(self._as_returned(position).value), self.fields[position].fact
+        beside = np.flatnonzero(self.parents == self.parents[position]) if own.path else [position]
+        cells = [str(self.fields[at].fact.value) for at in beside] if own.value != text else [text]
+        return next((line for line in text.splitlines() if all(cell in line for cell in cells)), text).strip()
 
     def _as_returned(self, position: int) -> Fact:
         owner = self.owners[position]
-        return self.evidence[owner].content.facts[position - self.starts[owner]]
+        return self.evidence[owner].content.facts[self.sheets[owner].origins[position - self.starts[owner]]]
 
     def cite_line(self, position: int, line: str) -> SpanEvidence:
         return self.cite(position).model_copy(update={"value": line.strip()[:_QUOTED_CHARS]})
@@ -194,8 +222,10 @@ class Ledger:
         return self.cite_computed(first, selector, int(total) if total.is_integer() else total)
 
     def cite_computed(self, position: int, path: str | None, value: Any) -> SpanEvidence:
-        # A line of text has no path, whatever key the checks gave it.
-        path = None if self._as_returned(position).path is None else path
+        # Text keeps the path that it was returned under, whatever keys the checks gave to its lines and cells.
+        returned = self._as_returned(position).path
+        if returned is None or returned != self.fields[position].fact.path:
+            path = None if returned is None else json_path(returned)
         return SpanEvidence(source=self.evidence[self.owners[position]].source, path=path, value=value)
 
 

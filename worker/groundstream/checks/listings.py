@@ -51,7 +51,7 @@ def _strange_items(scopes: Scopes, lines: list[Range]) -> Iterator[Finding]:
             continue
         values = scopes.values_in((words[0].start, words[-1].end))
         if values and isinstance(name := values[0], Name) and name.start == words[0].start:
-            holders = (at for at, _ in ledger.by_key[name.key] if ledger.is_retrieved[at])
+            holders = (at for at, _ in ledger.by_key.get(name.key, ()) if ledger.is_retrieved[at])
             columns.update({(ledger.owners[at], int(ledger.columns[at])) for at in holders})
         elif not values and _is_new(scopes, words):
             strange.append(words)

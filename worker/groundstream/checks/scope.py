@@ -29,7 +29,7 @@ class Scopes:
     def __init__(self, answer: Answer, ledger: Ledger) -> None:
         self.answer = answer
         self.ledger = ledger
-        stated = [value for value in find_values(answer.text) if answer.word_range(value.start, value.end)]
+        stated = [value for value in find_values(answer.unnumbered) if answer.word_range(value.start, value.end)]
         self.values = _outermost([*stated, *self._names()])
         self._starts = [value.start for value in self.values]
         self._ring_labels: dict[Range, list[_Labelled]] = {}
@@ -97,12 +97,17 @@ class Scopes:
         start += sum(len(cell) + 1 for cell in cells[:number])
         return [(start, start + len(cells[number]))] if number < len(cells) else []
 
+    def row(self, place: Range) -> list[Range]:
+        """The first cell of a table cell's row."""
+        sentence = self.answer.sentences[self.word_at(place).sentence]
+        end = self.answer.text.find("|", sentence.line[0] + 1, place[0]) if sentence.table_header else -1
+        return [(sentence.line[0], end)] if end > 0 else []
+
     def _names(self) -> Iterator[Name]:
         lengths: dict[str, set[int]] = defaultdict(set)
-        for key in self.ledger.by_key:
-            if isinstance(key, str) and key.startswith("name:"):
-                parts = key.removeprefix("name:").split(" ")
-                lengths[parts[0]].add(len(parts))
+        for key in self.ledger.names:
+            parts = key.removeprefix("name:").split(" ")
+            lengths[parts[0]].add(len(parts))
         words = self.answer.words
         position = 0
         while position < len(words):
@@ -111,7 +116,7 @@ class Scopes:
                 continue
             following = [word.stem for word in words[position : position + MAX_NAME_WORDS]]
             sizes = (size for size in lengths.get(following[0], ()) if size <= len(following))
-            size = max((size for size in sizes if name_key(following[:size]) in self.ledger.by_key), default=0)
+            size = max((size for size in sizes if name_key(following[:size]) in self.ledger.names), default=0)
             if size:
                 yield Name(words[position].start, words[position + size - 1].end, name_key(following[:size]))
             position += size or 1

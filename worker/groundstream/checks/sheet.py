@@ -10,6 +10,7 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
+from groundstream.checks.cells import with_cells
 from groundstream.checks.headers import borrowed_keys, is_cell, parallel_items
 from groundstream.checks.keyed_lines import with_keys
 from groundstream.context.evidence import Piece
@@ -81,7 +82,10 @@ def labels_of(value: Value) -> list[str]:
 
 class Sheet:
     def __init__(self, content: Normalized) -> None:
-        facts = with_keys(content.facts)
+        cells = list(with_cells(content.facts))
+        # For each field, the returned fact that it comes from.
+        self.origins = [origin for origin, _ in cells]
+        facts = with_keys([fact for _, fact in cells])
         borrowed = borrowed_keys(facts)
         self.fields = [_field(fact, borrowed.get(i)) for i, fact in enumerate(facts)]
         # Facts come in document order, so whatever lies under one path is one run of them.

@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import insort
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
@@ -77,22 +78,34 @@ class _ValueChecker:
             value for value, standing in self._report.standings if isinstance(value, Number) and standing == "stated"
         ]
         times = [value for value in values if isinstance(value, Time) and self._support_of(value)]
-        for value in values:
-            if not self._support_of(value):
-                relevance = self._scopes.relevance((value.start, value.end))
-                finding = self._explain(value, relevance)
-                # A slip of one digit in a field that the answer points at is likelier than an unannounced sum.
-                is_slip = finding.kind == "near_miss"
-                if self._is_under_its_key(value, finding):
-                    self._record(value, "wrong", finding)
-                elif isinstance(value, Number) and self._is_implied(value, right, relevance, is_slip):
-                    right = sorted([*right, value], key=lambda number: number.start)
-                    self._record(value, "derived", None)
-                elif isinstance(value, Time) and is_implied_time(self._scopes, value, times):
-                    self._record(value, "derived", None)
-                else:
-                    self._record(value, "wrong", finding)
+        unsupported = self._settle([value for value in values if not self._support_of(value)], right, times)
+        # A total may come before terms that are worked out themselves.
+        derived = [value.start for value, standing in self._report.standings if standing == "derived"]
+        early = [value for value in unsupported if isinstance(value, Number) and value.start < max(derived, default=0)]
+        settled = set(early) - self._settle(list(early), right, times).keys()
+        for value, finding in unsupported.items():
+            if value not in settled:
+                self._record(value, "wrong", finding)
         return self._report
+
+    def _settle(self, values: list[Value], right: list[Number], times: list[Time]) -> dict[Value, Finding]:
+        """Record those that are worked out from `right`, which gains them, and explain the others."""
+        unsupported = {}
+        for value in values:
+            relevance = self._scopes.relevance((value.start, value.end))
+            finding = self._explain(value, relevance)
+            # A slip of one digit in a field that the answer points at is likelier than an unannounced sum.
+            is_slip = finding.kind == "near_miss"
+            if self._is_under_its_key(value, finding):
+                unsupported[value] = finding
+            elif isinstance(value, Number) and self._is_implied(value, right, relevance, is_slip):
+                insort(right, value, key=lambda number: number.start)
+                self._record(value, "derived", None)
+            elif isinstance(value, Time) and is_implied_time(self._scopes, value, times):
+                self._record(value, "derived", None)
+            else:
+                unsupported[value] = finding
+        return unsupported
 
     def _is_under_its_key(self, value: Value, finding: Finding) -> bool:
         """`Draws: 5` copies the field `draws`, so it is no sum or count that happens to come to 5."""
@@ -249,7 +262,7 @@ class _ValueChecker:
         nouns = {cue(word.text) for word in self._scopes.answer.words_in(number.end, clause_end)[:3]}
         for first, path, length in reversed(self._ledger.lists):
             key = {cue(word) for step in path[-1:] if isinstance(step, str) for word in key_words(step)}
-            is_only_list = len(self._ledger.lists) == 1 and not best_relevance
+            is_only_list = len(self._ledger.lists) == 1 and not best_relevance and cue("error") not in key
             if nouns & key or (is_only_list and nouns & _COUNTED_NOUNS):
                 is_counted_elsewhere = any(
                     {"total", "count"} & set(self._ledger.fields[at].key) for at in self._support_of(number).exact

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 
 from groundstream.checks.ledger import Ledger, lookup_keys
 from groundstream.values.identifiers import compact
@@ -16,6 +17,8 @@ from groundstream.values.units import CENT, PERCENT, USUAL_RAW_UNITS, conversion
 _HEDGED_SHARE = 0.05
 _BOUND_SHARE = 0.25
 _MIN_TAIL_DIGITS = 4
+_PHONE_DIGITS = 7
+_LIMIT_KEYS = frozenset("limit window allowance deadline".split())
 _CLOCK = re.compile(r"\d\d?(?::\d\d){1,2}")
 
 
@@ -56,9 +59,11 @@ class SupportFinder:
     @cached_property
     def _by_unit(self) -> dict[str | None, list[tuple[float, int]]]:
         rows: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
-        for i, (_, number) in enumerate(self._ledger.numbers):
-            for amount in number.amounts:
-                rows[number.unit].append((amount.size, i))
+        units = self._ledger.unit_fields
+        for i, (at, number) in enumerate(self._ledger.numbers):
+            declared = number.unit or units.get(int(self._ledger.parents[at]))
+            for unit, amount in product({number.unit, declared}, number.amounts):
+                rows[unit].append((amount.size, i))
         return {unit: sorted(own) for unit, own in rows.items()}
 
     def find(self, value: Value) -> Support:
@@ -80,6 +85,8 @@ class SupportFinder:
 
     def _number(self, number: Number) -> Support:
         exact = dict(entry for amount in number.amounts for entry in self._within(number, *accepted(number, amount)))
+        if number.hedge in ("over", "under"):
+            exact = {at: held for at, held in exact.items() if not self._is_other_limit(number, at, held)}
         if exact or not number.size.is_integer():
             return Support(exact)
         if in_cents := dict(self._in_cents(number)):
@@ -87,8 +94,14 @@ class SupportFinder:
         digits = f"{number.size:.0f}"
         is_plain = not (number.currencies or number.unit)
         is_tail = is_plain and len(digits) >= _MIN_TAIL_DIGITS and digits in self._coded_text
-        is_fragment = not number.currencies and number.size in self._fragments
+        is_fragment = not (number.currencies or number.is_spelled) and number.size in self._fragments
         return Support(exact, is_tail or is_fragment or self._is_clocked(number))
+
+    def _is_other_limit(self, number: Number, position: int, held: Number) -> bool:
+        """A wait of 45 days is `within 60 days`, but a limit of 45 days is no limit of 60."""
+        is_limit = held.hedge == number.hedge or not _LIMIT_KEYS.isdisjoint(self._ledger.fields[position].key)
+        is_alike = held.unit == number.unit or not (held.unit and number.unit)
+        return is_limit and is_alike and _HEDGED_SHARE < abs(held.size / (number.size or 1) - 1) <= 2 * _BOUND_SHARE
 
     def _in_cents(self, number: Number) -> Iterator[tuple[int, Number]]:
         """Payment services count an `amount` in cents, and name its currency beside it."""
@@ -118,6 +131,9 @@ class SupportFinder:
             case Identifier():
                 # A prefix that the writer adds, such as a country code or `v`, changes nothing.
                 key = compact(value.key)
+                if key.isdigit() and len(key) < _PHONE_DIGITS:
+                    # A few digits in a row, as of a version, stand in any text by chance.
+                    return any(key in held for held in self._ledger.by_key if isinstance(held, str))
                 endings = (key[-10:],) if key.isdigit() else (key.removeprefix("v"),)
                 return any(text in self._compact_text for text in (key, *endings))
             case Time():
@@ -126,14 +142,26 @@ class SupportFinder:
                 in_zone = (
                     value.names_zone and self._has_zoned_time and any((m - value.minutes[0]) % 30 == 0 for m in held)
                 )
-                sizes = (
-                    number.size * (60 if "hour" in self._ledger.fields[at].key else 1)
-                    for at, number in self._ledger.numbers
-                )
-                return in_zone or self._is_asked_hour(value) or any(size == value.minutes[0] > 0 for size in sizes)
+                return in_zone or self._is_asked_hour(value) or self._is_length(value)
             case Date():
-                return any(f"{day.year}{day.month:02}{day.day or 0:02}" in self._compact_text for day in value.days)
+                packed = (f"{day.year}{day.month:02}{day.day or 0:02}" for day in value.days)
+                return any(own in self._compact_text for own in packed) or self._is_in_parts(value)
         return False
+
+    def _is_length(self, time: Time) -> bool:
+        for at, number in self._ledger.numbers if time.minutes[0] else ():
+            size = number.size * (60 if "hour" in self._ledger.fields[at].key else 1)
+            if size == time.minutes[0] or (number.unit == "millisecond" and abs(size / 1000 - time.minutes[0]) < 1):
+                return True
+        return False
+
+    def _is_in_parts(self, date: Date) -> bool:
+        """A card's `exp_month` and `exp_year` are one date."""
+        ledger = self._ledger
+        parts = {(ledger.parents[at], ledger.fields[at].key[-1:], held.size) for at, held in ledger.numbers}
+        wanted = [((name,), size) for name, size in date.days[0]._asdict().items() if size]
+        records = {record for record, key, _ in parts if key == ("month",)}
+        return any(all((record, *part) in parts for part in wanted) for record in records)
 
     def _is_asked_hour(self, time: Time) -> bool:
         """The user's `at 7` is 7 AM or 7 PM."""
@@ -167,7 +195,7 @@ class SupportFinder:
 def _meaning(value: Value) -> Hashable:
     match value:
         case Number():
-            return value.amounts, value.sign, value.unit, value.currencies, value.hedge
+            return value.amounts, value.sign, value.unit, value.currencies, value.hedge, value.is_spelled
         case Date():
             return Date, value.days
         case Time():

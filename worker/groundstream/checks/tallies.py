@@ -1,29 +1,16 @@
 """Check counts against a tally in text, such as a test runner's `1 failed, 47 passed`."""
 
-import re
 from collections.abc import Iterator
 
 from groundstream.checks.findings import Finding
 from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport
-from groundstream.text.words import stem
 from groundstream.values.types import Number
-
-_ENTRY = r"(?<![\w.,])(\d{1,9}) (?:[a-z]+ )?([a-z]{3,})(?:\([+-]\))?"
-_TALLY = re.compile(rf"(?:{_ENTRY}[,;] ){{1,8}}{_ENTRY}(?=$|[\n.)]| in \d| =)")
 
 
 def check_tallies(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     """A count is wrong where the last result has it only under another word of the same tally."""
-    ledger, answer = scopes.ledger, scopes.answer
-    if not ledger.evidence or ledger.evidence[-1].kind != "result":
-        return
-    tallies = [
-        (at, {stem(word): int(count) for count, word in re.findall(_ENTRY, tally.group())})
-        for at in range(ledger.starts[-2], ledger.starts[-1])
-        if len(ledger.fields[at].values) > 1 and ledger.fields[at].stems
-        for tally in _TALLY.finditer(ledger.fields[at].fact.value)
-    ]
+    ledger, answer, tallies = scopes.ledger, scopes.answer, scopes.ledger.tallies
     for number, standing in report.standings if tallies else ():
         place = (number.start, number.end)
         if not isinstance(number, Number) or standing != "stated" or answer.text.endswith("of ", 0, number.start):

@@ -11,6 +11,7 @@ from groundstream.text.words import WORD, stem
 
 _THINKING = re.compile(r"<(thinking|think)>.*?(?:</\1>|\Z)", re.DOTALL)
 _TABLE_RULE = re.compile(r"[|:\s-]+")
+_ITEM_NUMBER = re.compile(r"^[ \t]*\d{1,3}\.(?= )", re.MULTILINE)
 _MAX_OUTLINE = 6
 
 
@@ -62,6 +63,11 @@ class Answer:
                 self.clauses.append(clause)
         self._starts = [word.start for word in self.words]
         self._ends = [word.end for word in self.words]
+
+    @property
+    def unnumbered(self) -> str:
+        """The text with the numbers of its lists blanked, since `1. March 2025` names no day."""
+        return _ITEM_NUMBER.sub(lambda match: " " * len(match[0]), self.text)
 
     def word_range(self, start: int, end: int) -> range:
         """The positions of the words that overlap a range of the text."""

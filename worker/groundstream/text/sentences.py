@@ -9,11 +9,12 @@ LIST_MARKER = re.compile(r"[ \t]*(?:>[ \t]*)*(?:#{1,6}[ \t]+)?(?:[-*+•][ \t]+|
 _LINE = re.compile(r"[^\r\n]+")
 _SENTENCE_END = re.compile(r"(?<![.!?])[.!?]++[\"'”’)\]*_]*+(?=\s+[^\sa-z])|[。！？]+")
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|Ltd|Co|Corp|Ave|Blvd|Rd|vs|No|approx|e\.g|i\.e|Jan|Feb|Mar|Apr|Jun|Jul"
+    r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|Ltd|Co|Corp|Ave|Blvd|Rd|vs|approx|e\.g|i\.e|Jan|Feb|Mar|Apr|Jun|Jul"
     r"|Aug|Sept?|Oct|Nov|Dec)|(?<![\w°'’/-])[A-Z])$"
 )
 _CLAUSE_END = re.compile(
-    r"[;；，、|]|,(?=\s)(?!\s\d{4}\b)|\s[—–]\s|—|\s(?=(?:and|but|while|whereas|although|though|because|which|so)\s)"
+    r"[;；，、|]|,(?=\s)(?!\s\d{4}\b)(?!(?<=day,) (?:[JFMASOND][a-z]{2,8} \d|\d\d? [JFMASOND]))"
+    r"|\s[—–]\s|—|\s(?=(?:and|but|while|whereas|although|though|because|which|so)\s)"
 )
 
 
@@ -25,6 +26,8 @@ def sentences(text: str, line: Range) -> Iterator[Range]:
     start, end = line
     for match in _SENTENCE_END.finditer(text, start, end):
         if match.group() == "." and _ABBREVIATION.search(text, max(start, match.start() - 8), match.start()):
+            continue
+        if text.endswith("No", start, match.start()) and text[match.end() : match.end() + 3].lstrip(" #")[:1].isdigit():
             continue
         yield from _trimmed(text, start, match.end())
         start = match.end()

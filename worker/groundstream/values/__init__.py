@@ -3,6 +3,7 @@
 import re
 
 from groundstream.values.dates import find_dates, find_named_times, find_times
+from groundstream.values.durations import find_durations
 from groundstream.values.identifiers import find_identifiers, find_links
 from groundstream.values.numbers import find_numbers
 from groundstream.values.types import Value
@@ -15,7 +16,7 @@ def find_values(text: str) -> list[Value]:
     """Each reader blanks what it finds, so the digits of a date are not numbers too."""
     text = text if text.isascii() else text.translate(_WIDTHS)
     has_digits = _DIGIT.search(text)
-    readers = (find_links, find_dates, find_times, find_identifiers) if has_digits else (find_links,)
+    readers = (find_links, find_dates, find_times, find_durations, find_identifiers) if has_digits else (find_links,)
     found: list[Value] = []
     for reader in readers:
         values = list(reader(text))

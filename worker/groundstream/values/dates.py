@@ -53,7 +53,8 @@ def _worded() -> list[re.Pattern[str]]:
     year = rf"(?:\.?,? (?:de |of )?{_YEAR})"
     return [
         re.compile(rf"{month}\.?  ?(?:the )?{_DAY}(?![\w%]|[.,:]\d){year}?"),
-        re.compile(rf"(?<![\w.:,]){_DAY}\.?[ -](?:of |de )?{month}(?:(?:\.?,? |-)(?:de |of )?{_YEAR})?"),
+        # In `1. Sep 12`, the first number belongs to a list.
+        re.compile(rf"(?<![\w.:,]){_DAY}(?:\.(?! \w+\.? \d\d?(?![\d:])))?[ -](?:of |de )?{month}(?:(?:\.?,? |-)(?:de |of )?{_YEAR})?"),
         re.compile(rf"{_YEAR}, {month}(?: {_DAY}\b)?"),
         re.compile(rf"{month}{year}"),
     ]

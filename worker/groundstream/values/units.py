@@ -26,7 +26,7 @@ _UNITS = {
 _PLURALS = {f"{spelling}s": unit for spelling, unit in _UNITS.items() if len(spelling) > 1}
 
 # What a bare number is commonly measured in, when an answer states it in another unit.
-USUAL_RAW_UNITS = ("second", "millisecond", "minute", "meter", "byte", "gram", "kelvin")
+USUAL_RAW_UNITS = ("second", "millisecond", "minute", "meter", "byte", "gram", "kelvin", "m/s")
 
 _TERRITORIES = (
     "US DE GB JP CN IN CA AU NZ CH SE NO DK PL CZ HU RU UA BR MX AR CO CL KR SG HK TW TH ID VN TR ZA NG AE SA IL"
