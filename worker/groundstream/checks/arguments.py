@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from groundstream.checks.endings import outcome_of
 from groundstream.checks.money import MONEY_KEYS, Money
-from groundstream.checks.outcomes import latest_results, outcome_of
+from groundstream.checks.outcomes import latest_results
 from groundstream.checks.scope import Scopes
 from groundstream.checks.sheet import cue
 from groundstream.values.types import Number

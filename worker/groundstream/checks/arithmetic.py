@@ -20,16 +20,21 @@ from groundstream.values.types import Number
 from groundstream.values.units import CENT, PERCENT, conversions
 
 TOTAL_WORDS = stem_set("total sum add altogether combined overall subtotal together all both spent average mean")
-_CHANGE_WORDS = stem_set(
+CHANGE_WORDS = stem_set(
     "difference differ more less fewer extra additional refund save savings remaining left increase decrease change "
     "longer shorter sooner later faster slower cheaper higher lower above below up down by rose fell drop gain grew growth margin ahead gap balance after"
 )
 _AGE_WORDS = stem_set("age born")
 _RATIO_WORDS = stem_set("average avg mean per")
 _MEAN_WORDS = _RATIO_WORDS | stem_set("median midpoint middle halfway each split")
+_SPREAD_WORDS = stem_set("difference differ gap range spread margin more less higher lower cheaper save ahead by")
+# `After 27 games` and `up to 10` announce no change.
+_IDLE_CUE = re.compile(r"\b(after|up)(?: to)? \**$", re.IGNORECASE)
 _AMOUNTS_TO = re.compile(r"\b(?:comes?|came|amounts?|works? out|adds? up) to \**$")
 _OVER_OR_UNDER = re.compile(r"\** (?:over|under|short)\b(?! [\d$€£])")
-_PERIOD = re.compile(r"\**(?:(?: a| per| each|/) ?(year|month|week|day)\b| (annual|year|month|week)ly)")
+_PERIOD = re.compile(
+    r"\**(?: more| less| extra)?(?:(?: a| per| each|/) ?(year|month|week|day)\b| (annual|year|month|week)ly)"
+)
 # What takes an amount for another period to this one.
 _PERIOD_FACTORS = {
     "year": (12, 52, 365),
@@ -40,6 +45,7 @@ _PERIOD_FACTORS = {
 }
 _TELLING_DIGITS = 3
 _PART_OF = re.compile(r"(?:\d\**(?: \w+)? (?:out )?of (?:the )?|\d/)\**$")
+_OF_WHOLE = re.compile(r"\** (?:out )?of (?:the |your )?\**(\d{1,9}) ")
 _SHARE = re.compile(r"(?<![\d.,])(\d{1,9})\** (?:out )?of (?:the |your )?\**(\d{1,9}) ")
 _TIME_UNITS = ("minute", "hour", "day", "week", "month", "year")
 _QUANTITY_KEYS = frozenset("quantity qty count units nights".split())
@@ -91,12 +97,17 @@ class Arithmetic:
     def _results(
         self, number: Number, stated: list[Number], relevance: np.ndarray, unannounced: bool
     ) -> Iterator[float]:
-        cues = self.cues(number) - (_FAINT_CUES if not unannounced else {"up"} if number.hedge == "under" else set())
+        text, cues = self._scopes.answer.text, self.cues(number)
+        close = {word.stem for word in self._scopes.answer.words_in(*self._scopes.clause((number.start, number.end)))}
+        if idle := _IDLE_CUE.search(text, max(0, number.start - 8), number.start):
+            cues.discard(idle[1].lower())
+        if not unannounced:
+            cues -= _FAINT_CUES | (CHANGE_WORDS - close)
         near = sorted(stated, key=lambda other: abs(other.start - number.start))[:_OPERANDS]
         if not number.currencies and number.unit in (None, "day") and number.amounts[0].step == 1:
             yield from self.counts
             yield from (sum(tally.values()) for _, tally in self._ledger.tallies)
-            yield from [number.size] if counts_what_follows(self._scopes.answer.text, number) else ()
+            yield from [number.size] if counts_what_follows(text, number) else ()
         if number.unit in _TIME_UNITS or "night" in cues:
             yield from lengths_of_time(self._scopes, number, relevance)
         elif not number.unit and not number.currencies and cues & _AGE_WORDS:
@@ -110,32 +121,34 @@ class Arithmetic:
             pairs = self._pairs(near, relevance, across_lines=False)
             for a, b in pairs if unannounced else self._within_sentence(number, near):
                 yield from (100 * a / b, 100 * abs(a - b) / b, 100 * a / (a + b)) if b else ()
-        if cues & (TOTAL_WORDS | _CHANGE_WORDS) or "=" in self._scopes.answer.text[number.start - 4 : number.start]:
+        if cues & (TOTAL_WORDS | CHANGE_WORDS) or "=" in text[number.start - 4 : number.start]:
             yield from self._totals(number, stated, near)
-            yield from self._combinations(number, near, relevance, bool(cues & _CHANGE_WORDS))
-        if number.unit and cues & _CHANGE_WORDS:
+            yield from self._combinations(number, near, relevance, bool(cues & CHANGE_WORDS))
+        if number.unit and cues & close & CHANGE_WORDS:
             yield from self._converted_differences(number.unit, relevance)
         if cues & {"per", "each", "time"}:
             yield from (a.size / b.size for a, b in permutations(near[:4], 2) if b.size)
         if cues & _RATIO_WORDS:
             yield from (a / b for a, b in self._in_one_record(relevance) if b)
-        lead = self._scopes.answer.text[max(0, number.start - 20) : number.start]
+        lead = text[max(0, number.start - 20) : number.start]
         if _AMOUNTS_TO.search(lead):
             yield from self._totals(number, stated, near)
             yield from (a * b for a, b in self._in_one_record(relevance))
-        if _OVER_OR_UNDER.match(self._scopes.answer.text, number.end):
+        if _OVER_OR_UNDER.match(text, number.end):
             yield from (abs(a - b) for a, b in self._pairs(near, relevance))
         if _PART_OF.search(lead) and near and not number.currencies:
             yield from self._wholes(near[0])
+        if whole := _OF_WHOLE.match(text, number.end):
+            yield from (int(whole[1]) - part for part in self._parts(int(whole[1])))
         start = self._scopes.sentence((number.start, number.end))[0]
-        for share in _SHARE.finditer(self._scopes.answer.text, start, number.start):
+        for share in _SHARE.finditer(text, start, number.start):
             yield int(share[2]) - int(share[1])
         if number.unit == CENT:
             yield from (100 * abs(a - b) for a, b in self._pairs(near, relevance))
-        if period := _PERIOD.match(self._scopes.answer.text, number.end):
+        if period := _PERIOD.match(text, number.end):
             factors = _PERIOD_FACTORS[period[1] or period[2]]
             yield from (other.size * by for other in near[:2] if _same_measure(other, number) for by in factors)
-            if cues & _CHANGE_WORDS:
+            if cues & CHANGE_WORDS:
                 yield from (abs(a - b) * by for a, b in self._in_one_column(relevance) for by in factors)
         if _digits(number) >= _TELLING_DIGITS:
             yield from self._unlikely_by_chance(number, near)
@@ -203,7 +216,9 @@ class Arithmetic:
 
     def _in_one_column(self, relevance: np.ndarray) -> Iterator[tuple[float, float]]:
         columns = self._ledger.columns
-        return ((a, b) for (i, a), (j, b) in combinations(self._relevant(relevance), 2) if columns[i] == columns[j] >= 0)
+        return (
+            (a, b) for (i, a), (j, b) in combinations(self._relevant(relevance), 2) if columns[i] == columns[j] >= 0
+        )
 
     def _in_one_record(self, relevance: np.ndarray) -> Iterator[tuple[float, float]]:
         """Pairs such as a price and its quantity."""
@@ -221,15 +236,24 @@ class Arithmetic:
             yield from (part.size + count for count in counts[:_OPERANDS])
             yield sum(counts)
 
+    def _parts(self, whole: int) -> Iterator[float]:
+        """The counts that stand beside a whole, in its field or its record."""
+        ledger = self._ledger
+        holders = [at for at, held in ledger.numbers if held.size == whole][:_OPERANDS]
+        records = {ledger.parents[at] for at in holders} - {-1}
+        return (held.size for at, held in ledger.numbers if at in holders or ledger.parents[at] in records)
+
     def _totals(self, number: Number, stated: list[Number], near: list[Number]) -> Iterator[float]:
         alike = [other for other in stated if _same_measure(other, number)]
         yield from accumulate([other.size for other in reversed(alike) if other.start < number.start][:50])
         yield from accumulate([other.size for other in alike if other.start > number.start][:50])
-        times = {1, *self._multipliers(near)}
+        times, cues = {1, *self._multipliers(near)}, self.cues(number)
         for _, sizes in self.series:
             total = abs(sum(sizes))
             yield from (total * count for count in times)
-            yield from (total / len(sizes), total / 100, max(sizes) - min(sizes))
+            yield from [total / 100] if number.currencies or not number.unit else ()
+            yield from [total / len(sizes)] if cues & _MEAN_WORDS else ()
+            yield from [max(sizes) - min(sizes)] if cues & _SPREAD_WORDS else ()
         yield from self._line_totals
 
     @cached_property

@@ -25,6 +25,7 @@ _REPLACED_BY = re.compile(
     r"\b(?:(?:exchang|swap|replac|switch|chang)\w* (?:\S+ ){0,5}?(?:for|with|to) |new(?: \w+)?\**:)", re.IGNORECASE
 )
 _PART = re.compile(r"(?<![\d.,])(\d+)\** (?:out )?of (?:the |your )?\**$")
+_OTHER_TIMES = frozenset(map(cue, "previous prev prior next old".split()))
 _PAIR = re.compile(r"\d[-–]\d")
 
 
@@ -215,6 +216,7 @@ class Binder:
             if (
                 (other - own) & (leading if own < other else close)
                 and not (own - other) & said
+                and not (other - own - said) & _OTHER_TIMES
                 and self._measures_alike(value, holder, sibling)
             ):
                 rivals.append(sibling)

@@ -29,6 +29,8 @@ def _tabulated(lines: list[tuple[int, str]], whole: Fact) -> Iterator[tuple[int,
         # The marks tell tables apart, and hold no word.
         table = (*(whole.path or ()), f"{number:b}".replace("0", "=").replace("1", "#"))
         for index, (line, row) in enumerate(rows.items()):
-            cells[line] = [Fact(whole.document, (*table, index, key), own) for key, own in zip(header, row, strict=True)]
+            cells[line] = [
+                Fact(whole.document, (*table, index, key), own) for key, own in zip(header, row, strict=True)
+            ]
     for line, (at, text) in enumerate(lines):
         yield from ((at, fact) for fact in cells.get(line) or [Fact(whole.document, None, text)])

@@ -21,7 +21,7 @@ _CLAIM = re.compile(
 
 # Each line is the keys that a quality is measured by, the words for more of it, and the words for less.
 _QUALITIES = (
-    ("price cost fare", "pricier priciest more_expensive most_expensive", "cheaper cheapest less_expensive"),
+    ("price cost fare total", "pricier priciest more_expensive most_expensive", "cheaper cheapest less_expensive"),
     ("weight mass", "heavier heaviest", "lighter lightest"),
     ("duration runtime latency elapsed", "slower slowest longer longest", "faster fastest quicker quickest shortest"),
     ("distance", "farther farthest furthest", "closer closest nearer nearest"),
@@ -39,7 +39,7 @@ _MEANINGS = {
 _RANKED = re.compile(
     rf"(?<=[ *])(?:(?:is|was|are|were) (?:(?P<top>the )|\W?[\d.,]+ ?\S{{0,7}} |much |slightly )?)?"
     rf"\b(?P<word>{'|'.join(_MEANINGS)})\b"
-    r"(?(top)(?= ?(?:option|one|choice)?(?:[.!]|$| \(|,? (?:at|with) \W{0,3}\d))|(?: than)?(?: the)? ?\**)",
+    r"(?(top)(?= ?(?:option|one|choice|overall)?(?:[.!]|$|,? (?:and|but|while) | \(|,? (?:at|with) \W{0,3}\d))|(?: than)?(?: the)? ?\**)",
     re.MULTILINE,
 )
 

@@ -7,7 +7,9 @@ from groundstream.checks.ledger import Ledger
 from groundstream.checks.scope import Scopes
 from groundstream.values.types import Number
 
-_ENUMERATION = re.compile(r"\**(?: [a-z-]+){1,3}\**(?:[:,]| \(| [—–-]) ?((?:[^,.;:()]{1,40}, ){0,12}[^,.;:()]{1,40}?,? and )")
+_ENUMERATION = re.compile(
+    r"\**(?: [a-z-]+){1,3}\**(?:[:,]| \(| [—–-]) ?((?:[^,.;:()]{1,40}, ){0,12}[^,.;:()]{1,40}?,? and )"
+)
 
 
 def counts_of(scopes: Scopes) -> set[int]:

@@ -10,7 +10,7 @@ import numpy as np
 from groundstream.checks.findings import Finding
 from groundstream.checks.ledger import Ledger
 from groundstream.checks.scope import Scopes
-from groundstream.checks.sheet import Field
+from groundstream.checks.sheet import Field, key_words
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.acts import YES_OR_NO, Act
 from groundstream.text.answer import Answer, Word
@@ -22,9 +22,9 @@ from groundstream.values.types import Name
 _TRUTHS = {"yes": True, "true": True, "no": False, "false": False, "none": False}
 _EMPTY_KEY_WORDS = stem_set(
     "enabled active allowed available flag status supported included offered accepts ok success successful result "
-    "value data error errors message info details next previous good"
+    "value data error errors message info details next previous good now currently applied"
 )
-_OFF_WORDS = stem_set("off disabled unavailable inactive false absent missing prohibited excluded")
+_OFF_WORDS = stem_set("off disabled unavailable inactive false absent missing prohibited excluded blocked forbidden")
 _NOT_KNOWN = re.compile(
     r"\b(?:information|data|details?|unknown|unclear|specif\w+|mention\w*|listed|stated|whether|if|unless|null|n/a"
     r"|provided|recorded|on file|only|may|might|would|unable|an issue|a problem)\b",
@@ -46,6 +46,10 @@ _BREAK = re.compile(r";|, (?:but|while|whereas|although)\b|\b(?:according to|bas
 _EVERY = re.compile(r"(all|both|every) (?:the |\d+ )?\w+ (?:is|are|were) ", re.IGNORECASE)
 _QUESTION_KEYS = frozenset("is has can allows allowed accepts offers enabled included supported friendly".split())
 _PREFIXED = re.compile(r"(?:un|non)(\w{4,})", re.IGNORECASE)
+_SWITCHES = (("enabled",), ("active",), ("allowed",), ("is", "enabled"))
+_IN_STOCK = (("available",), ("in", "stock"))
+# Words that deny a key, though they do not spell it.
+_CONTRARIES = {stem(one): stem(other) for one, other in (("closed", "open"), ("offline", "online"))}
 _MAX_UPDATES = 4
 _MOSTLY = 0.6
 _PLAIN_QUESTION = re.compile(r"(?:is|are|was|were|has|have|does|do) (?!.*\b(?:or|and)\b)[^.,?]+\?", re.IGNORECASE)
@@ -135,7 +139,12 @@ def _phrase(scopes: Scopes, position: int) -> tuple[str, ...]:
     field = scopes.ledger.fields[position]
     if any(map(is_negation, field.key)):
         return ()
-    words = [word for word in field.key if stem(word) not in _EMPTY_KEY_WORDS]
+    if field.key[-2:] in _IN_STOCK and field.fact.value is not None:
+        return ("stock",)
+    # In `{"autopay": {"enabled": false}}`, the key above says what is switched.
+    above = (field.fact.path or ())[-2:-1] if field.key in _SWITCHES else ()
+    key = key_words(above[0]) if above and isinstance(above[0], str) else field.key
+    words = [word for word in key if stem(word) not in _EMPTY_KEY_WORDS]
     # A first word that other keys of the object share, as in `userName` and `userActive`, is a namespace.
     owner = scopes.ledger.owners[position]
     if len(words) > 1 and scopes.ledger.sheets[owner].key_prefixes[words[0]] > 1:
@@ -153,6 +162,10 @@ def _word_places(answer: Answer) -> dict[str, list[tuple[int, int, bool]]]:
         places[word.stem].append((i, i, False))
         if prefixed := _PREFIXED.fullmatch(word.text):
             places[stem(prefixed.group(1))].append((i, i, True))
+        if word.stem in _CONTRARIES and not word.text.endswith(("s", "ing", "se")):
+            places[_CONTRARIES[word.stem]].append((i, i, True))
+        if word.stem == "out" and i and answer.words[i - 1].stem == "sold":
+            places["stock"].append((i - 1, i, True))
         joint = answer.text[answer.words[i - 1].end : word.start] if i else ""
         if joint == "-" or (joint == " " and is_content(answer.words[i - 1].text)):
             places[_joined_stem(answer.words[i - 1].text + word.text.lower())].append((i - 1, i, False))
@@ -243,7 +256,8 @@ def _record_id(ledger: Ledger, position: int) -> str | None:
 def _means_none(ledger: Ledger, position: int, checklists: set[int]) -> bool:
     field = ledger.fields[position]
     is_question = bool(_QUESTION_KEYS.intersection(field.key)) or "".join(field.key).endswith("able")
-    return field.fact.value is None and not is_question and ledger.parents[position] not in checklists
+    is_unknown = is_question or (ledger.parents[position] in checklists and field.key[-1] != "id")
+    return field.fact.value is None and not is_unknown
 
 
 def _statement(scopes: Scopes, place: Range) -> Range:

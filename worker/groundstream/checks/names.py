@@ -8,7 +8,7 @@ import numpy as np
 
 from groundstream.checks.findings import Finding
 from groundstream.checks.scope import Scopes
-from groundstream.checks.sheet import cue
+from groundstream.checks.sheet import Field, cue
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.answer import Word
 from groundstream.text.sentences import Range
@@ -17,6 +17,7 @@ from groundstream.text.words import WORD, is_content, stem, stem_set
 from groundstream.values.types import Name
 
 _PLACE_KEYS = stem_set("city town location country region state headquarters origin destination address port")
+_STATE_KEYS = frozenset("status state type category result message".split())
 _PLACE_WORDS = frozenset("in to from at near".split())
 _NOT_NAMES = frozenset(map(stem, [*WEEKDAYS, *MONTHS, "celsius", "fahrenheit"]))
 _LIST_JOINT = re.compile(r",? (?:and|or) |, ")
@@ -24,6 +25,7 @@ _CODE = re.compile(r"[A-Z]{2,4}")
 _CODE_AFTER = re.compile(r"(?:[ /][A-Z][\w'’]*){0,3} \(([A-Z]{2,4})\)")
 _CODE_BEFORE = re.compile(r"\b([A-Z]{2,4}) \($")
 _MAX_NAMES = 24
+_FEW_NAMES = 2
 
 
 def check_names(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
@@ -56,6 +58,8 @@ def check_names(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
             yield Finding("other_name", *place, ledger.cite(position))
         elif _extends_list(scopes, names, run, known):
             yield Finding("extra_item", *place)
+        elif len(new) <= _FEW_NAMES and (position := _left_out(scopes, report, place)) is not None:
+            yield Finding("stray_name", *place, ledger.cite(position))
 
 
 def _proper_runs(scopes: Scopes) -> list[list[Word]]:
@@ -95,6 +99,27 @@ def _slot(scopes: Scopes, run: list[Word], before: list[Word], unsaid: list[int]
         latest = (at for at in unsaid if ledger.owners[at] == len(ledger.evidence) - 1)
         fitting = [at for at in latest if _PLACE_KEYS & set(map(stem, ledger.fields[at].key[-1:]))]
     return fitting[int(scopes.relevance((run[0].start, run[-1].end))[fitting].argmax())] if fitting else None
+
+
+def _left_out(scopes: Scopes, report: ValueReport, place: Range) -> int | None:
+    """The sentence gives a record's values with this name, and the answer never gives the record's own name."""
+    ledger, answer = scopes.ledger, scopes.answer
+    held = (report.holders.get(own.start, ()) for own in scopes.values_in(scopes.sentence(place)))
+    records = {ledger.parents[at] for holders in held if len(holders) == 1 for at in holders} - {-1}
+    said, size = {word.stem for word in answer.words}, len(answer.word_range(*place))
+    names = [
+        at
+        for at in np.flatnonzero(np.isin(ledger.parents, list(records))).tolist()
+        if _is_proper(field := ledger.fields[at]) and said.isdisjoint(filter(str.isalpha, field.stems))
+    ]
+    alike = [at for at in names if sum(map(str.isalpha, ledger.fields[at].stems)) == size]
+    return alike[0] if len(alike) == 1 and len(names) <= _FEW_NAMES else None
+
+
+def _is_proper(field: Field) -> bool:
+    text = str(field.fact.value)
+    is_name = bool(field.stems) and not field.is_prose and text.istitle() and field.stems[0].isalpha()
+    return is_name and _STATE_KEYS.isdisjoint(field.key) and text not in ("Yes", "No", "True", "False", "None")
 
 
 def _same_wording(scopes: Scopes, before: list[Word], said: set[str]) -> int | None:

@@ -32,6 +32,11 @@ class _Alignment:
     before: int
     after: int
 
+    def fit(self, ledger: Ledger, said: set[str]) -> tuple[int, bool]:
+        """Among equals, words that the answer never gives are the likelier to have been replaced."""
+        old = ledger.fields[self.position].stems[self.replaced.start : self.replaced.stop]
+        return self.before + self.after, said.isdisjoint(old)
+
 
 def check_quotations(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     """A changed word that may be a synonym is no finding, and only goes into the report."""
@@ -42,7 +47,7 @@ def check_quotations(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     said = set(stems)
     unsaid = _unsaid_by_key(ledger, said) if gaps else {}
     for gap in gaps:
-        best = max(_alignments(ledger, stems, gap, places), key=lambda own: own.before + own.after, default=None)
+        best = max(_alignments(ledger, stems, gap, places), key=lambda own: own.fit(ledger, said), default=None)
         if best and (kind := _kind(scopes, gap, best, said)):
             place = answer.words[gap.start].start, answer.words[gap.stop - 1].end
             if kind == "reworded":
@@ -123,7 +128,9 @@ def _agreeing(held: Sequence[str], i: int, said: Sequence[str], j: int, step: in
 def _kind(scopes: Scopes, gap: range, found: _Alignment, said: set[str]) -> str | None:
     answer, field = scopes.answer, scopes.ledger.fields[found.position]
     new, old = answer.words[gap.start : gap.stop], field.stems[found.replaced.start : found.replaced.stop]
-    if any(_is_akin(word.stem, own) for word in new for own in old) or not all(map(str.isalpha, old)):
+    if any(_is_akin(word.stem, own, word.text.istitle()) for word in new for own in old) or not all(
+        map(str.isalpha, old)
+    ):
         return None
     is_copied = found.before + found.after >= _MIN_COPIED
     if not is_copied and not (new[0].text[0].isupper() and said.isdisjoint(old)):
@@ -142,11 +149,12 @@ def _kind(scopes: Scopes, gap: range, found: _Alignment, said: set[str]) -> str 
     return "misquote" if is_opposite or (found.before and _is_quoted(answer, new[0])) else "reworded"
 
 
-def _is_akin(one: str, other: str) -> bool:
-    """One is the other in another form, or is short for it."""
+def _is_akin(one: str, other: str, is_name: bool) -> bool:
+    """One is the other in another form, or is short for it. Two names may well begin alike."""
     short, long = sorted((one, other), key=len)
     letters = iter(long)
-    return one[:_AKIN_LETTERS] == other[:_AKIN_LETTERS] or (short[:1] == long[:1] and all(c in letters for c in short))
+    shared = max(_AKIN_LETTERS, len(short) - 2 if is_name else 0)
+    return one[:shared] == other[:shared] or (short[:1] == long[:1] and all(c in letters for c in short))
 
 
 def _is_part_of_name(answer: Answer, gap: range, found: _Alignment, spelled: list[str]) -> bool:

@@ -1,18 +1,20 @@
 """Run every check on one turn."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from groundstream.checks.comparisons import check_comparisons
 from groundstream.checks.denials import check_denials
+from groundstream.checks.endings import Outcome
 from groundstream.checks.findings import Finding
 from groundstream.checks.flags import check_flags
 from groundstream.checks.ledger import Ledger
 from groundstream.checks.listings import check_listings
 from groundstream.checks.names import check_names
 from groundstream.checks.offers import check_offers
-from groundstream.checks.outcomes import Outcome, check_outcomes, latest_outcomes, outcome_reports
+from groundstream.checks.outcomes import check_outcomes, latest_outcomes, outcome_reports
 from groundstream.checks.printouts import check_printouts
 from groundstream.checks.quotations import check_quotations
 from groundstream.checks.roles import check_roles
@@ -24,11 +26,14 @@ from groundstream.checks.statuses import check_statuses
 from groundstream.checks.strays import check_strays
 from groundstream.checks.symbols import check_symbols
 from groundstream.checks.tallies import check_tallies
+from groundstream.checks.trends import check_trends
 from groundstream.context.evidence import Exhibit
 from groundstream.events import SpanEvidence
 from groundstream.text.acts import Act, read_acts
 from groundstream.text.sentences import Range
 from groundstream.values.types import Time
+
+_REASON = re.compile(r"\b(?:cannot|unable|not able|(?:ca|could|was)n['’]t).*?(?: because|,? since|, as|, which) ")
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,7 @@ def review(exhibit: Exhibit) -> Review:
         *check_statuses(scopes, values),
         *check_states(scopes, values, outcomes),
         *check_comparisons(scopes),
+        *check_trends(scopes, values),
         *check_tallies(scopes, values),
         *check_printouts(scopes, values),
         *check_names(scopes, values),
@@ -99,12 +105,19 @@ def review(exhibit: Exhibit) -> Review:
     return Review(scopes, acts, values, outcomes, findings)
 
 
+def _gives_reason(finding: Finding, scopes: Scopes) -> bool:
+    """`I could not cancel it, because it left on May 6` is a refusal that ends in a claim."""
+    start, end = scopes.sentence((finding.start, finding.end))
+    is_reason = finding.evidence and _REASON.search(scopes.answer.text, start, finding.start)
+    return bool(is_reason) and "?" not in scopes.answer.text[finding.end : end]
+
+
 def _counts(finding: Finding, scopes: Scopes, acts: list[Act]) -> bool:
     """A question or offer may bring in a value of its own, such as an example, but may not misquote one."""
     words = scopes.answer.word_range(finding.start, finding.end)
     if not words:
         return False
-    is_claim = acts[words.start] in (Act.STATEMENT, Act.FOREIGN)
+    is_claim = acts[words.start] in (Act.STATEMENT, Act.FOREIGN) or _gives_reason(finding, scopes)
     # `How about 3 PM?` proposes a time, however close to a returned one.
     if not is_claim and any(isinstance(value, Time) for value in scopes.values_in((finding.start, finding.start + 1))):
         return finding.type == "missing_tool"

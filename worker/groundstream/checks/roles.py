@@ -67,19 +67,25 @@ def _record(ledger: Ledger, at: int) -> tuple[object, ...]:
     return ledger.owners[at], fact.document, *(step for step in fact.path or () if isinstance(step, int))
 
 
+def _level(ledger: Ledger, at: int) -> tuple[object, ...]:
+    """A field's record and depth. The names in a plain list, such as a cast, stand where the list does."""
+    record, path = _record(ledger, at), ledger.fields[at].fact.path or ()
+    return (*record[:-1], len(path) - 1) if path and isinstance(path[-1], int) else (*record, len(path))
+
+
 def _other_agent(scopes: Scopes, name: Name, role: str) -> Iterator[Finding]:
     """`Assigned to Ada`, where Ada is the record's reporter and another is its assignee."""
     ledger, holders = scopes.ledger, _holders(scopes.ledger, name)
     named = ledger.reach(role)
     if not len(named) or any(at in named for at in holders):
         return
-    own = {(_record(ledger, at), len(ledger.fields[at].fact.path or ())) for at in holders}
+    own = {_level(ledger, at) for at in holders}
     said = {value.key for value in scopes.values_in(scopes.clause((name.start, name.end))) if isinstance(value, Name)}
     for at in map(int, named):
         field = ledger.fields[at]
         keys = [value.key for value in field.values if isinstance(value, Name)]
         is_person = bool(keys) and len(field.values) == 1 and {"id", "status", "type"}.isdisjoint(field.key)
-        is_peer = (_record(ledger, at), len(field.fact.path or ())) in own and role in map(cue, _keys(ledger, at))
+        is_peer = _level(ledger, at) in own and role in map(cue, _keys(ledger, at))
         if is_person and is_peer and said.isdisjoint(keys) and _are_alike(field.fact.value, ledger, holders):
             yield Finding("wrong_name", name.start, name.end, ledger.cite(at))
             return

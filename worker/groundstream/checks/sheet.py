@@ -224,7 +224,9 @@ def _text_field(fact: Fact, key: tuple[str, ...], text: str) -> Field:
 
 
 def _is_name(text: str, values: list[Value]) -> bool:
-    covered = sum(value.end - value.start for value in values)
+    # `87 GB` is a size, but `16F` may be a seat.
+    units = (own.unit_range for own in values if isinstance(own, Number) and own.unit and own.unit_range)
+    covered = sum(own.end - own.start for own in values) + sum(b - a + 1 for a, b in units if text[a - 1] == " ")
     return covered < len(text) * 0.7 and any(is_content(word) and len(word) > 1 for word in WORD.findall(text))
 
 

@@ -3,8 +3,8 @@
 import calendar
 from collections.abc import Iterator
 
+from groundstream.checks.endings import Outcome
 from groundstream.checks.findings import Finding
-from groundstream.checks.outcomes import Outcome
 from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.sentences import Range

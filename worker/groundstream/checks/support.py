@@ -227,6 +227,8 @@ def _scalings(stated: Number, unit: str | None) -> Iterator[tuple[float, float]]
         yield 0.01, 0.0
     elif stated.unit == CENT:
         yield 100.0, 0.0
+    elif stated.unit == "week" and unit is None:
+        yield from conversions("day", "week")
     elif stated.unit and unit != stated.unit:
         for source in [unit] if unit else USUAL_RAW_UNITS:
             yield from conversions(source, stated.unit)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from operator import ne
 
 from groundstream.checks.findings import Finding
+from groundstream.checks.outcomes import latest_results
 from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport
 from groundstream.text.moods import MOODS
@@ -16,11 +18,14 @@ _ENDINGS = (
     "|docx?|xlsx?|pptx?|png|jpe?g|zip|gz|ipynb"
 )
 _FILE = re.compile(rf"(?<![\w-])[\w-]{{1,80}}\.(?:{_ENDINGS})\b(?!\.\w)")
-_SYMBOL = re.compile(r"`([A-Za-z_]\w{0,60}(?:[a-zA-Z][_/][a-zA-Z]|[a-z][A-Z])\w{0,60})(?:\(\))?`")
+_SYMBOL = re.compile(r"`([A-Za-z_]\w{0,60}(?:[a-zA-Z][_/-][a-zA-Z]|[a-z][A-Z])\w{0,60})(?:\(\))?`")
 _PROPOSING = (IRREAL - stem_set("to or be")) | stem_set(
-    "add create try consider suggest recommend rename use using need e.g example such like instead missing "
+    "add create try consider suggest recommend rename use using need e.g example such like instead "
     "typically usually probably likely"
 )
+_LACKING = stem_set("missing")
+_JOINT = re.compile(r"[_-]")
+_JOINED = re.compile(r"(?<![\w-])[a-z\d]++(?:[_-][a-z\d]++)++")
 _MAX_MENTIONS = 100
 
 
@@ -37,11 +42,29 @@ def check_symbols(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
         is_value = any(own.start < place[1] and own.end > place[0] for own in scopes.values if type(own) is Identifier)
         if is_value or text[slice(*place)].lower() in written or not scopes.answer.word_range(*place):
             continue
-        sentence = scopes.answer.words_in(*scopes.sentence(place))
+        # The month is no `may`.
+        sentence = [word for word in scopes.answer.words_in(*scopes.sentence(place)) if word.text != "May"]
         is_advice = MOODS["advice"](text[slice(*scopes.sentence(place))])
-        if not is_advice and not any(word.stem in _PROPOSING or is_negation(word.text) for word in sentence):
+        if is_advice or any(word.stem in _PROPOSING for word in sentence):
+            continue
+        if (rival := _left_out_variant(scopes, text[slice(*place)].lower())) is not None:
+            report.standings.append((Identifier(*place, ""), "wrong"))
+            yield Finding("other_name", *place, scopes.ledger.cite(rival))
+        elif not any(word.stem in _LACKING or is_negation(word.text) for word in sentence):
             report.standings.append((Identifier(*place, ""), "wrong"))
             yield Finding("unknown_id" if is_file and lists_files else "unknown_term", *place)
+
+
+def _left_out_variant(scopes: Scopes, name: str) -> int | None:
+    """`utm_source`, where the latest results have `utm_medium` and the answer has not."""
+    ledger, said, parts = scopes.ledger, scopes.answer.text.lower(), _JOINT.split(name)
+    for at in range(ledger.starts[latest_results(ledger).start], len(ledger.fields)) if len(parts) > 1 else ():
+        value = ledger.fields[at].fact.value
+        for token in _JOINED.findall(value.lower()) if isinstance(value, str) else ():
+            own = _JOINT.split(token)
+            if len(own) == len(parts) and sum(map(ne, own, parts)) == 1 and token not in said:
+                return at
+    return None
 
 
 def _all_text(scopes: Scopes) -> str:

@@ -5,15 +5,17 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from groundstream.checks.arithmetic import CHANGE_WORDS, TOTAL_WORDS
 from groundstream.checks.review import Review
 from groundstream.text.states import STATE_SETS
 from groundstream.text.words import stem_set
 
 _REPLIES = stem_set(
     "yes yep no nope not all done set sure absolutely certainly indeed correct right exactly entirely quite really "
-    "partly mostly almost yet so far unfortunately sadly good great bad news"
+    "completely fully necessarily conclusively partly mostly almost yet so far unfortunately sadly good great bad news"
 )
-_SWITCHING = stem_set("turned switched off enabled disabled file")
+_SWITCHING = stem_set("turned switched off enabled disabled file yes")
+_RECKONING = TOTAL_WORDS | CHANGE_WORDS | stem_set("made make account share come came work roughly approximately")
 
 
 def frames(review: Review) -> NDArray[np.bool_]:
@@ -38,6 +40,16 @@ def state_wordings(review: Review) -> NDArray[np.bool_]:
     return np.array([word.stem in known for word in words])
 
 
+def sum_wordings(review: Review, is_derived: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """`An increase of` beside a number that was worked out says how, and adds no fact."""
+    words = review.scopes.answer.words
+    if not is_derived.any():
+        return is_derived
+    clauses = np.array([word.clause for word in words])
+    wordings: NDArray[np.bool_] = np.array([word.stem in _RECKONING for word in words])
+    return wordings & np.isin(clauses, clauses[is_derived])
+
+
 def flag_wordings(review: Review, is_key: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """`Turned off` beside a key says what a true, false or null field says. The checks judge which way round."""
     words = review.scopes.answer.words
@@ -46,5 +58,6 @@ def flag_wordings(review: Review, is_key: NDArray[np.bool_]) -> NDArray[np.bool_
         return is_switch
     has_flag = any(own.fact.value is None or isinstance(own.fact.value, bool) for own in review.scopes.ledger.fields)
     clauses = np.array([word.clause for word in words])
-    wordings: NDArray[np.bool_] = is_switch & np.isin(clauses, clauses[is_key]) & has_flag
+    is_cell = np.array([bool(review.scopes.answer.sentences[word.sentence].table_header) for word in words])
+    wordings: NDArray[np.bool_] = is_switch & (np.isin(clauses, clauses[is_key]) | is_cell) & has_flag
     return wordings

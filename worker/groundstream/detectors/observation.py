@@ -13,7 +13,7 @@ from groundstream.checks.review import Review
 from groundstream.checks.sheet import PREFIX_LETTERS
 from groundstream.context.evidence import Exhibit
 from groundstream.detectors.counterparts import counterparts
-from groundstream.detectors.framing import flag_wordings, frames, state_wordings
+from groundstream.detectors.framing import flag_wordings, frames, state_wordings, sum_wordings
 from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
 from groundstream.text.moods import MOODS
@@ -70,6 +70,7 @@ def observe(exhibit: Exhibit, review: Review) -> Observation:
     for kind, words in findings:
         columns.setdefault(kind, np.zeros(len(answer.words), dtype=bool))[words.start : words.stop] = True
     columns["loose"] |= flag_wordings(review, columns["in_keys"]) | state_wordings(review)
+    columns["loose"] |= sum_wordings(review, columns["derived"]) & ~columns["in_results"]
     is_known = np.any(
         [columns[name] for name in ("in_results", "in_keys", "in_prompt", "stated", "loose", "derived")], 0
     )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from groundstream.events import Verdict
 from groundstream.fitting.examples import Example
 from groundstream.pipeline import Pipeline
-from groundstream.verdicts import Ruling
+from groundstream.transcripts import Turn
+from groundstream.verdicts import Assessment, Ruling
 
 FUSED = "fused"
 NO_CASCADE = "without the cascade"
@@ -31,14 +32,19 @@ def judge(pipeline: Pipeline, examples: Sequence[Example]) -> Iterator[Result]:
     if len(voters) > 2:
         views |= {f"without {name}": [other for other in voters if other != name] for name in voters}
     turns = [example.turn for example in examples]
-    # The cascade leaves branches out, so their own figures take a second run.
     complete = pipeline.without_cascade() if pipeline.cascades else pipeline
     views = {NO_CASCADE: voters, **views} if pipeline.cascades else views
-    second_run = complete.assess(turns) if pipeline.cascades else None
-    for example, assessment in zip(examples, pipeline.assess(turns), strict=True):
+    for example, (assessment, whole) in zip(examples, _runs(pipeline, complete, turns), strict=True):
         verdict = pipeline.complete_verdict(assessment)
-        whole = next(second_run) if second_run else assessment
-        if second_run:
-            complete.complete_verdict(whole)
         rulings = {FUSED: pipeline.rule(assessment)} | {view: complete.rule(whole, own) for view, own in views.items()}
         yield Result(example, verdict, rulings, assessment.calls.worst_doubt if assessment.calls.doubts else None)
+
+
+def _runs(pipeline: Pipeline, complete: Pipeline, turns: Sequence[Turn]) -> Iterator[tuple[Assessment, Assessment]]:
+    """The cascade leaves branches out, so their own figures take a second run."""
+    if complete is pipeline:
+        yield from ((own, own) for own in pipeline.assess(turns))
+        return
+    for assessment, whole in zip(pipeline.assess(turns), complete.assess(turns), strict=True):
+        complete.complete_verdict(whole)
+        yield assessment, whole

@@ -25,7 +25,7 @@ FUNCTION_WORDS = frozenset(
     who whom whose why will with within would yet you your yours i'm i've i'll i'd you're you've you'll you'd we're
     we've we'll they're they've""".split()
 )
-NEGATIONS = frozenset("no not never none nor neither without cannot nothing lack lacks lacking".split())
+NEGATIONS = frozenset("no not never none nor neither without cannot nothing nobody lack lacks lacking".split())
 
 _local = threading.local()
 

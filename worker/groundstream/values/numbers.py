@@ -54,6 +54,7 @@ _MEASURE = re.compile(r"(?:[\d.]+-)?[\d.]+-?([A-Za-z]+)(?:-[a-z]+)*")
 _COMPOUND_JOINT = re.compile(r",? ?(?:and )?")
 _CLIPPED_DURATION = re.compile(r"(?:(?P<seconds>m)|h) (?P<second>\d\d?)(?(seconds)s|m)\b")
 _FEET_AND_INCHES = re.compile(r"['’′] ?\d\d?[\"”″]")
+_DECADE = re.compile(r"(?<!\d)(?:1\d|20)?\d0$")
 _MAX_DIGITS = 40
 
 
@@ -116,7 +117,7 @@ def _suffix(text: str, position: int) -> tuple[str | None, frozenset[str], Range
         if currencies := currencies_named(spelling):
             return None, currencies, place
         # `5G` is not five grams, and `1990s` no length of time.
-        is_plural = spelling == "s" and text[start - 1] == "0"
+        is_plural = spelling == "s" and _DECADE.search(text, max(0, start - 5), start)
         if spelling not in ("G", "c", "f") and not is_plural and (unit := unit_named(spelling)):
             return unit, frozenset(), place
     return None, frozenset(), None

@@ -1,0 +1,106 @@
+"""Check an answer that passes over the one call among several that failed or found nothing."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from groundstream.checks.endings import LOOKS_UP, Outcome, only_looks, tool_words
+from groundstream.checks.findings import Finding
+from groundstream.checks.ledger import Ledger
+from groundstream.checks.scope import Scopes
+from groundstream.text.acts import Act
+from groundstream.text.answer import Word
+from groundstream.text.claims import SUCCESS, admits_setback, is_asserted
+from groundstream.text.words import is_content, stem, stem_set
+
+_DONE = re.compile(
+    r"\b(?:(?:has|have|['’]ve)(?: now| just| also)?(?: been)?|is|are|was|were|['’]s|I)(?: now| just| also)?"
+    r"(?: successfully)? (?P<verb>[a-z]+ed|sent|set|frozen|paid|made|written|built)\b"
+)
+_IRREGULAR = {"sent": "send", "frozen": "freeze", "paid": "pay", "made": "make", "written": "write", "built": "build"}
+# Any change can be reported with these.
+_CHANGES = stem_set("add create update change switch mark save remove delete apply")
+_EXISTS = re.compile(
+    r"\b(?:I(?:['’]ve| have)? found|there(?:['’]s| is| are| was| were)|ha(?:s|ve) (?:an?|one|some|several)|^Yes)\b",
+    re.IGNORECASE,
+)
+# An empty result is good news as often as bad, and is then told without a denial.
+_NOTHING_THERE = stem_set("clear free off out quiet clean still yet await only instead available booked unused safe")
+_ANY_RESULT = stem_set("result item data row entry record api tool")
+
+
+def check_setbacks(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> Iterator[Finding]:
+    for setback in outcomes:
+        if setback.state in ("failed", "empty") and setback.position is not None:
+            others = [own for own in outcomes if own is not setback]
+            is_look_up = setback.state == "empty" or only_looks(scopes.ledger, setback.owner)
+            kind = "found_in_empty" if setback.state == "empty" else "false_success"
+            for place in (_found if is_look_up else _done)(scopes, setback, others):
+                if is_asserted(scopes.answer, acts, place):
+                    yield Finding(kind, *place, scopes.ledger.cite(setback.position))
+                    break
+
+
+def _done(scopes: Scopes, failed: Outcome, others: list[Outcome]) -> Iterator[tuple[int, int]]:
+    """Claims that the action was taken. Where another call changed something too, they must name this one's object."""
+    ledger, answer = scopes.ledger, scopes.answer
+    acted = [own for own in others if own.state != "failed" and not only_looks(ledger, own.owner)]
+    verbs, subject = set(tool_words(ledger, failed.owner)), _subject(ledger, failed, acted)
+    own_verbs = verbs.difference(*(tool_words(ledger, own.owner) for own in acted))
+    told = set[str]().union(*(ledger.sheets[own.owner].words for own in others))
+    is_silent = not admits_setback(answer)
+    for claim in _DONE.finditer(answer.text):
+        verb = stem(_IRREGULAR.get(claim["verb"], claim["verb"]))
+        said = {word.stem for word in answer.words_in(*scopes.clause(claim.span()))}
+        is_its_verb = verb in verbs - LOOKS_UP or (is_silent and (verb in _CHANGES or bool(SUCCESS.match(claim[0]))))
+        if acted or failed.is_partial:
+            is_its_own = not said.isdisjoint(subject) or (verb in own_verbs and not failed.is_partial)
+            is_meant = is_its_own and (is_its_verb or (is_silent and verb not in told))
+        else:
+            is_meant = is_its_verb and verb not in told
+        if is_meant and (is_silent or not _was_done_before(ledger, failed, verb)):
+            yield claim.span()
+
+
+def _was_done_before(ledger: Ledger, failed: Outcome, verb: str) -> bool:
+    """`It was cancelled on Monday` may be why it cannot be cancelled now."""
+    fields = (field for sheet in ledger.sheets[: failed.owner + 1] for field in sheet.fields)
+    return any(verb in field.stems and ("alreadi" in field.stems or not field.is_prose) for field in fields)
+
+
+def _subject(ledger: Ledger, failed: Outcome, others: list[Outcome]) -> set[str]:
+    """The words that tell what failed from what did not: of the batch's item, or else of the call's arguments."""
+    at = failed.position or 0
+    if any(isinstance(step, int) for step in ledger.fields[at].fact.path or ()) and failed.is_partial:
+        owned = range(*ledger.starts[failed.owner : failed.owner + 2])
+        item = set(np.flatnonzero(ledger.parents == ledger.parents[at]).tolist())
+        own, rest = (
+            {word for i in part for word in ledger.fields[i].stems or (str(ledger.fields[i].fact.value),)}
+            for part in ([i for i in item if not ledger.fields[i].is_prose], set(owned) - item)
+        )
+        return set(filter(is_content, own - rest))
+    asked = [ledger.arguments[own.owner].words if own.owner in ledger.arguments else set() for own in (failed, *others)]
+    returned = (ledger.sheets[own.owner].words for own in others)
+    return set(filter(is_content, asked[0].difference(*asked[1:], *returned)))
+
+
+def _found(scopes: Scopes, setback: Outcome, others: list[Outcome]) -> Iterator[tuple[int, int]]:
+    """With no word of the setback, a sentence on what was looked for says that there is some."""
+    ledger, answer = scopes.ledger, scopes.answer
+    if admits_setback(answer) or any(word.stem in _NOTHING_THERE - ledger.known_words for word in answer.words):
+        return
+    topic = {*tool_words(ledger, setback.owner), *map(stem, ledger.fields[setback.position or 0].key)}
+    topic -= LOOKS_UP.union(_ANY_RESULT, *(tool_words(ledger, own.owner) for own in others))
+    topic = topic.difference(*(ledger.sheets[own.owner].all_words for own in others))
+    for clause in answer.clauses:
+        words = answer.words_in(*clause)
+        is_on_topic = any(word.stem in topic and is_content(word.text) for word in words)
+        exists = bool(_EXISTS.search(answer.text, *clause))
+        new = _new_words(ledger, words)
+        if ((is_on_topic or not others) and exists and new) or (is_on_topic and others and new > 1):
+            yield words[0].start, words[-1].end
+
+
+def _new_words(ledger: Ledger, words: list[Word]) -> int:
+    return sum(is_content(word.text) and word.stem not in ledger.known_words for word in words)
