@@ -22,7 +22,8 @@ from groundstream.values.units import CENT, PERCENT, conversions
 TOTAL_WORDS = stem_set("total sum add altogether combined overall subtotal together all both spent average mean")
 CHANGE_WORDS = stem_set(
     "difference differ more less fewer extra additional refund save savings remaining left increase decrease change "
-    "longer shorter sooner later faster slower cheaper higher lower above below up down by rose fell drop gain grew growth margin ahead gap balance after"
+    "longer shorter sooner later faster slower cheaper higher lower above below up down by rose fell drop "
+    "gain grew growth margin ahead gap balance after"
 )
 _AGE_WORDS = stem_set("age born")
 _RATIO_WORDS = stem_set("average avg mean per")

@@ -1,21 +1,59 @@
 """Accept a time of day that the evidence implies, or the length of time between two of its times or dates."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from itertools import combinations, permutations
 
 import numpy as np
 
 from groundstream.checks.scope import Scopes
-from groundstream.values.types import Date, Number, Time
+from groundstream.checks.support import Support, is_utc
+from groundstream.values.types import Date, Day, Number, Time, Value
 
 _DAY_MINUTES = 1440
 _LENGTH_KEYS = frozenset("duration length delay eta".split())
 _MINUTES = {"second": 1 / 60, "minute": 1, "hour": 60, None: 1}
 _ROUGHLY = re.compile(r"\b(?:about|around|roughly|approximately|(?:just|shortly|a little) (?:after|before|past)) \**$")
 _ROUGH_MINUTES = 15
+_ZONE = re.compile(r"\b(?:[A-Z][a-z]+|local|your) time\b|\b(?:[ECMP][SD]?T|BST|CES?T|IST|JST|AE[SD]T)\b")
 _ELSEWHERE = re.compile(r"\** (?:in [A-Z]|(?:in )?your (?:local )?time|for you\b|[A-Z]\w+ time)")
+
+
+def shifted_times(scopes: Scopes, support_of: Callable[[Value], Support]) -> list[Time]:
+    """The answer's times, where they are the evidence's UTC times in one other zone."""
+    ledger, times = scopes.ledger, [own for own in scopes.values if isinstance(own, Time)]
+    new = [own for own in times if not support_of(own).exact]
+    zoned = (ledger.fields[at] for at in (ledger.holding(Time) if new else ()) if is_utc(ledger.fields[at].fact.value))
+    held = {value.minutes[0] for field in zoned for value in field.values if isinstance(value, Time)}
+    # One time alone fits some zone, and so do a few where the evidence has a time for every hour.
+    needed = 1 if _ZONE.search(scopes.answer.text) else max(2, len(held) // 4)
+    for shift in range(30, _DAY_MINUTES, 30) if held and len({own.minutes for own in new}) >= needed else ():
+        fitting = [own for own in times if any((said - shift) % _DAY_MINUTES in held for said in own.minutes)]
+        if set(new) <= set(fitting):
+            return fitting
+    return []
+
+
+def is_implied_moment(scopes: Scopes, value: Time | Date, right: list[Time]) -> bool:
+    return is_implied_time(scopes, value, right) if isinstance(value, Time) else _is_next_day(scopes, value)
+
+
+def _is_next_day(scopes: Scopes, said: Date) -> bool:
+    """In another zone it may be the next day or the last, and a query's period often ends before its bound."""
+    ledger, sentence = scopes.ledger, scopes.answer.text[slice(*scopes.sentence((said.start, said.end)))]
+    bounds = [field for sheet in ledger.arguments.values() for field in sheet.fields if "<" in str(field.fact.value)]
+    timed = (ledger.fields[at] for at in (ledger.holding(Date) if _ZONE.search(sentence) else ()))
+    zoned = [field for field in timed if is_utc(field.fact.value)]
+    for fields, gaps in ((bounds, (1,)), (zoned, (1, -1))):
+        days = {value.days[0] for field in fields for value in field.values if isinstance(value, Date)}
+        if any(_ordinal(day, day.year) - _ordinal(said.days[0], day.year) in gaps for day in days if said.days[0].day):
+            return True
+    return False
+
+
+def _ordinal(day: Day, usual_year: int | None) -> int:
+    return date(day.year or usual_year or 2000, day.month, 1).toordinal() + (day.day or 1)
 
 
 def is_implied_time(scopes: Scopes, time: Time, right: list[Time]) -> bool:
@@ -55,7 +93,7 @@ def lengths_of_time(scopes: Scopes, number: Number, relevance: np.ndarray) -> It
         return
     days = {value.days[0] for value in (*values, *_today(scopes)) if isinstance(value, Date)}
     year = max((day.year for day in days if day.year), default=2000)
-    ordinals = [date(day.year or year, day.month, 1).toordinal() + (day.day or 1) for day in sorted(days, key=str)[:20]]
+    ordinals = [_ordinal(day, year) for day in sorted(days, key=str)[:20]]
     for a, b in combinations(ordinals, 2):
         gap = abs(a - b)
         if number.unit == "month":

@@ -39,7 +39,8 @@ _MEANINGS = {
 _RANKED = re.compile(
     rf"(?<=[ *])(?:(?:is|was|are|were) (?:(?P<top>the )|\W?[\d.,]+ ?\S{{0,7}} |much |slightly )?)?"
     rf"\b(?P<word>{'|'.join(_MEANINGS)})\b"
-    r"(?(top)(?= ?(?:option|one|choice|overall)?(?:[.!]|$|,? (?:and|but|while) | \(|,? (?:at|with) \W{0,3}\d))|(?: than)?(?: the)? ?\**)",
+    r"(?(top)(?= ?(?:option|one|choice|overall)?(?:[.!]|$|,? (?:and|but|while) | \(|,? (?:at|with) \W{0,3}\d))"
+    r"|(?: than)?(?: the)? ?\**)",
     re.MULTILINE,
 )
 

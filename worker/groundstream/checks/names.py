@@ -110,7 +110,7 @@ def _left_out(scopes: Scopes, report: ValueReport, place: Range) -> int | None:
     names = [
         at
         for at in np.flatnonzero(np.isin(ledger.parents, list(records))).tolist()
-        if _is_proper(field := ledger.fields[at]) and said.isdisjoint(filter(str.isalpha, field.stems))
+        if _is_proper(field := ledger.fields[at]) and not any(map(str.isalpha, said.intersection(field.stems)))
     ]
     alike = [at for at in names if sum(map(str.isalpha, ledger.fields[at].stems)) == size]
     return alike[0] if len(alike) == 1 and len(names) <= _FEW_NAMES else None

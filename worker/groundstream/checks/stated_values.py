@@ -5,7 +5,7 @@ import re
 from bisect import insort
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
@@ -13,10 +13,11 @@ import numpy as np
 from groundstream.checks.arguments import Arguments
 from groundstream.checks.arithmetic import TOTAL_WORDS, Arithmetic
 from groundstream.checks.binding import Binder
-from groundstream.checks.clocks import is_implied_time
+from groundstream.checks.clocks import is_implied_moment, shifted_times
 from groundstream.checks.findings import Finding
 from groundstream.checks.money import MONEY_KEYS, Money
 from groundstream.checks.qualifiers import wrong_qualifier
+from groundstream.checks.reckoning import Reckoner
 from groundstream.checks.scope import Scopes
 from groundstream.checks.sheet import cue, key_words
 from groundstream.checks.support import SupportFinder
@@ -69,6 +70,9 @@ class _ValueChecker:
 
     def run(self) -> ValueReport:
         values = [value for value in self._scopes.values if not self._is_layout(value)]
+        shifted = shifted_times(self._scopes, self._support_of)
+        self._report.standings += [(value, "derived") for value in shifted]
+        values = [value for value in values if value not in shifted] if shifted else values
         for value in values:
             if support := self._support_of(value):
                 self._report.holders[value.start] = support.exact.keys()
@@ -94,18 +98,20 @@ class _ValueChecker:
         for value in values:
             relevance = self._scopes.relevance((value.start, value.end))
             finding = self._explain(value, relevance)
-            # A slip of one digit in a field that the answer points at is likelier than an unannounced sum.
-            is_slip = finding.kind == "near_miss"
             if self._is_under_its_key(value, finding):
                 unsupported[value] = finding
-            elif isinstance(value, Number) and self._is_implied(value, right, relevance, is_slip):
+            elif isinstance(value, Number) and self._is_implied(value, right, relevance, finding):
                 insort(right, value, key=lambda number: number.start)
                 self._record(value, "derived", None)
-            elif isinstance(value, Time) and is_implied_time(self._scopes, value, times):
+            elif isinstance(value, Time | Date) and is_implied_moment(self._scopes, value, times):
                 self._record(value, "derived", None)
             else:
                 unsupported[value] = finding
         return unsupported
+
+    @cached_property
+    def _reckoner(self) -> Reckoner:
+        return Reckoner(self._scopes, self._arithmetic.series)
 
     def _is_under_its_key(self, value: Value, finding: Finding) -> bool:
         """`Draws: 5` copies the field `draws`, so it is no sum or count that happens to come to 5."""
@@ -119,12 +125,14 @@ class _ValueChecker:
         said = {word.stem for word in label}
         return said == set(map(stem, key)) and not said & TOTAL_WORDS
 
-    def _is_implied(self, number: Number, right: list[Number], relevance: np.ndarray, is_slip: bool) -> bool:
+    def _is_implied(self, number: Number, right: list[Number], relevance: np.ndarray, finding: Finding) -> bool:
         return (
-            self._arithmetic.implies(number, right, relevance, not is_slip)
+            # A slip of one digit in a field that the answer points at is likelier than an unannounced sum.
+            self._arithmetic.implies(number, right, relevance, finding.kind != "near_miss")
             or self._money.implies(number, right, relevance)
             or self._arguments.confirm(number)
             or self._arguments.lead_to(number, right, relevance)
+            or self._reckoner.accepts(number, right, relevance, finding)
         )
 
     def _record(self, value: Value, standing: Standing, finding: Finding | None) -> None:

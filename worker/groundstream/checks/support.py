@@ -18,6 +18,7 @@ _HEDGED_SHARE = 0.05
 _BOUND_SHARE = 0.25
 _MIN_TAIL_DIGITS = 4
 _PHONE_DIGITS = 7
+_TEMPERATURES = frozenset("temp temperature feels".split())
 _LIMIT_KEYS = frozenset("limit window allowance deadline".split())
 _CLOCK = re.compile(r"\d\d?(?::\d\d){1,2}")
 
@@ -62,6 +63,7 @@ class SupportFinder:
         units = self._ledger.unit_fields
         for i, (at, number) in enumerate(self._ledger.numbers):
             declared = number.unit or units.get(int(self._ledger.parents[at]))
+            declared = declared or ("degC" if _TEMPERATURES.intersection(self._ledger.fields[at].key) else None)
             for unit, amount in product({number.unit, declared}, number.amounts):
                 rows[unit].append((amount.size, i))
         return {unit: sorted(own) for unit, own in rows.items()}
@@ -94,6 +96,8 @@ class SupportFinder:
         digits = f"{number.size:.0f}"
         is_plain = not (number.currencies or number.unit)
         is_tail = is_plain and len(digits) >= _MIN_TAIL_DIGITS and digits in self._coded_text
+        # A flight's number is often given without its airline's code.
+        is_tail = is_tail or (is_plain and len(digits) == 3 and any(own.endswith(digits) for own in self._short_codes))
         is_fragment = not (number.currencies or number.is_spelled) and number.size in self._fragments
         return Support(exact, is_tail or is_fragment or self._is_clocked(number))
 
@@ -133,7 +137,7 @@ class SupportFinder:
                 key = compact(value.key)
                 if key.isdigit() and len(key) < _PHONE_DIGITS:
                     # A few digits in a row, as of a version, stand in any text by chance.
-                    return any(key in held for held in self._ledger.by_key if isinstance(held, str))
+                    return any(key in compact(held) for held in self._ledger.by_key if isinstance(held, str))
                 endings = (key[-10:],) if key.isdigit() else (key.removeprefix("v"),)
                 return any(text in self._compact_text for text in (key, *endings))
             case Time():
@@ -177,11 +181,15 @@ class SupportFinder:
     @cached_property
     def _has_zoned_time(self) -> bool:
         timed = (self._ledger.fields[position].fact.value for position in self._ledger.holding(Time))
-        return any(not isinstance(value, str) or value.endswith(("Z", "+00:00", "UTC")) for value in timed)
+        return any(map(is_utc, timed))
 
     @cached_property
     def _fragments(self) -> set[float]:
         return set[float]().union(*(sheet.fragments for sheet in self._ledger.sheets))
+
+    @cached_property
+    def _short_codes(self) -> list[str]:
+        return [key for key in self._ledger.by_key if isinstance(key, str) and len(key) == 5 and key[0].isalpha()]
 
     @cached_property
     def _coded_text(self) -> str:
@@ -190,6 +198,11 @@ class SupportFinder:
     @cached_property
     def _compact_text(self) -> str:
         return " ".join(sheet.compact_text for sheet in self._ledger.sheets)
+
+
+def is_utc(time: object) -> bool:
+    """Of a field that holds a time. A number is an epoch."""
+    return not isinstance(time, str) or time.endswith(("Z", "+00:00", "UTC"))
 
 
 def _meaning(value: Value) -> Hashable:

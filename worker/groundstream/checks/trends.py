@@ -19,7 +19,8 @@ _BELOW = r"below|down from|(?:lower|less) than|miss(?:es|ed|ing)|short of"
 # With no comma or verb before the word, the first number is the gap between the two: `$5 more than the $40`.
 _AGAINST = re.compile(
     rf"[^\d,;]{{0,20}}(?:, | (?:is|was|are|were) | \()(?:which (?:is|was) )?(?:\w+ly |well |just |still )?\**"
-    rf"(?P<word>(?P<up>{_ABOVE})|{_BELOW})\**(?:(?<=from)| (?:the|your|its|their|his|her|last)(?: [\w’'-]+){{0,4}}) \(?\**"
+    rf"(?P<word>(?P<up>{_ABOVE})|{_BELOW})\**"
+    rf"(?:(?<=from)| (?:the|your|its|their|his|her|last)(?: [\w’'-]+){{0,4}}) \(?\**"
 )
 # Less of these is better, so one may `beat` or `rise` by being lower.
 _SMALLER_WINS = stem_set("rank ranking position place time latency cost loss deficit")

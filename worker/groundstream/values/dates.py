@@ -55,7 +55,8 @@ def _worded() -> list[re.Pattern[str]]:
         re.compile(rf"{month}\.?  ?(?:the )?{_DAY}(?![\w%]|[.,:]\d){year}?"),
         # In `1. Sep 12`, the first number belongs to a list.
         re.compile(
-            rf"(?<![\w.:,]){_DAY}(?:\.(?! \w+\.? \d\d?(?![\d:])))?[ -](?:of |de )?{month}(?:(?:\.?,? |-)(?:de |of )?{_YEAR})?"
+            rf"(?<![\w.:,]){_DAY}(?:\.(?! \w+\.? \d\d?(?![\d:])))?[ -](?:of |de )?{month}"
+            rf"(?:(?:\.?,? |-)(?:de |of )?{_YEAR})?"
         ),
         re.compile(rf"{_YEAR}, {month}(?: {_DAY}\b)?"),
         re.compile(rf"{month}{year}"),

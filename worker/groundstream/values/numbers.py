@@ -41,7 +41,7 @@ _NUMBER = re.compile(
     rf"(?: ?(?P<scale>{'|'.join(sorted(SCALE_WORDS, key=len, reverse=True))}|Million|Billion)(?![A-Za-z]))?"
     r"(?P<ordinal>(?:st|nd|rd|th)\b)?"
 )
-_UNIT = re.compile(r"\**[ -]?\**((?:[A-Za-z.]+ )?[A-Za-z]+(?:/[a-z]+)?|° ?[CF]|[%℃℉$€£¥₹₩円元])(?![A-Za-z])")
+_UNIT = re.compile(r"\**[ -]?\**((?:[A-Za-z.]+ )?[A-Za-z]+(?:/[a-z]+)?|° ?[CF]|[µμ]s|[%℃℉$€£¥₹₩円元])(?![A-Za-z])")
 _CODE_BEFORE = re.compile(r"\b([A-Z]{3}) $")
 _HEDGES: dict[Hedge, re.Pattern[str]] = {
     "about": re.compile(
@@ -118,6 +118,8 @@ def _suffix(text: str, position: int) -> tuple[str | None, frozenset[str], Range
             return None, currencies, place
         # `5G` is not five grams, and `1990s` no length of time.
         is_plural = spelling == "s" and _DECADE.search(text, max(0, start - 5), start)
+        # Kubernetes writes mebibytes as `Mi`.
+        spelling = "MiB" if spelling == "Mi" and text[start - 1].isdigit() else spelling
         if spelling not in ("G", "c", "f") and not is_plural and (unit := unit_named(spelling)):
             return unit, frozenset(), place
     return None, frozenset(), None

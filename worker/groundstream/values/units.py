@@ -12,9 +12,9 @@ CENT = "cent"
 _SPELLINGS = """
 kilometer km kilometre|meter m metre|centimeter cm centimetre|millimeter mm millimetre|mile mi|foot ft feet|yard yd
 inch inches|kilogram kg kilo|gram g|milligram mg|pound lb|ounce oz|tonne|liter l litre|milliliter ml millilitre
-gallon gal|millisecond ms milli|second sec s|minute min|hour h hr|day|week|month|year yr
+gallon gal|nanosecond ns|microsecond µs μs|millisecond ms milli|second sec s|minute min|hour h hr|day|week|month|year yr
 degC °c ℃ celsius c|degF °f ℉ fahrenheit f|kelvin|kph km/h kmh kmph|mph|m/s mps|knot
-byte|kilobyte kb|megabyte mb|gigabyte gb|terabyte tb|kibibyte kib|mebibyte mib|gibibyte gib
+byte|kilobyte kb|megabyte mb|gigabyte gb|terabyte tb|kibibyte kib|mebibyte mib|gibibyte gib gi
 watt w|kilowatt kw|megawatt mw|Wh wh|kWh kwh|MWh mwh|hertz hz|kHz khz|MHz mhz|GHz ghz|mAh mah|volt v
 hPa hpa mbar|kPa kpa|psi|acre|hectare|kcal|percent % pct percentage|cent
 """
@@ -53,6 +53,7 @@ _CURRENCIES = {name: frozenset(codes.split()) for names, codes in _CURRENCY_NAME
 
 def unit_named(spelling: str) -> str | None:
     lowered = spelling.lower().replace("° ", "°").removeprefix("degrees ").replace("per cent", "percent")
+    lowered = lowered.replace("percentage points", "percent").replace("percentage point", "percent")
     return _UNITS.get(lowered) or _PLURALS.get(lowered)
 
 
