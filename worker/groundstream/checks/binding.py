@@ -14,17 +14,18 @@ from groundstream.text.sentences import Range
 from groundstream.text.states import PASSED_THROUGH
 from groundstream.text.words import is_content, is_negation, stem_set
 from groundstream.values.types import Identifier, Name, Number, Value
-from groundstream.values.units import CENT
+from groundstream.values.units import CENT, unit_named
 
 _CONTENDERS = 4
 _MAX_COUNT = 12
 _HEADING_WORDS = 7
 _KEY_REACH_CHARS = 32
+_LINE_REACH_CHARS = 200
 _EXCEPTING = stem_set("except excluding unlike besides")
 _REPLACED_BY = re.compile(
     r"\b(?:(?:exchang|swap|replac|switch|chang)\w* (?:\S+ ){0,5}?(?:for|with|to) |new(?: \w+)?\**:)", re.IGNORECASE
 )
-_PART = re.compile(r"(?<![\d.,])(\d+)\** (?:out )?of (?:the |your )?\**$")
+_OF = re.compile(r"\** (?:out )?of (?:the |your )?\**$")
 _OTHER_TIMES = frozenset(map(cue, "previous prev prior next old".split()))
 _PAIR = re.compile(r"\d[-–]\d")
 
@@ -55,7 +56,7 @@ class Binder:
             if (
                 not len(rivals)
                 and not isinstance(value, Name)
-                and not (self._is_in_pair(value) or self._is_whole(value))
+                and not (self._is_in_pair(value) or self.is_whole(value))
             ):
                 kind = "wrong_field"
                 rivals = self._other_fields(value, holder, others[ledger.parents[others] == ledger.parents[holder]])
@@ -123,10 +124,12 @@ class Binder:
             value, Number
         )
 
-    def _is_whole(self, value: Value) -> bool:
+    def is_whole(self, value: Value) -> bool:
         """In `25 of 60 payments`, the noun is the key of the part."""
-        part = _PART.search(self._scopes.answer.text, max(0, value.start - 24), value.start)
-        return part is not None and isinstance(value, Number) and int(part[1]) < value.size
+        joint = _OF.search(self._scopes.answer.text, max(0, value.start - 24), value.start)
+        parts = self._scopes.values_in((joint.start() - 12, joint.start()))[-1:] if joint else []
+        sizes = [own.size for own in parts if isinstance(own, Number) and joint and own.end == joint.start()]
+        return isinstance(value, Number) and any(size < value.size for size in sizes)
 
     def _is_proper(self, value: Value) -> bool:
         text = self._scopes.answer.text
@@ -218,9 +221,18 @@ class Binder:
                 and not (own - other) & said
                 and not (other - own - said) & _OTHER_TIMES
                 and self._measures_alike(value, holder, sibling)
+                and not self._is_given_in_other_unit(value, sibling)
             ):
                 rivals.append(sibling)
         return np.array(rivals, dtype=np.intp)
+
+    def _is_given_in_other_unit(self, value: Value, rival: int) -> bool:
+        """A `rate` that the same line gives as €118 is not what its rating of 9.1 was meant to be."""
+        line = self._scopes.answer.sentences[self._scopes.word_at((value.start, value.end)).sentence].line
+        near = (max(line[0], value.start - _LINE_REACH_CHARS), min(line[1], value.end + _LINE_REACH_CHARS))
+        given = (own for own in self._scopes.values_in(near) if rival in self._support_of(own).exact)
+        measures = {(own.unit, own.currencies) for own in given if isinstance(own, Number)}
+        return isinstance(value, Number) and bool(measures) and (value.unit, value.currencies) not in measures
 
     def _measures_alike(self, value: Value, holder: int, rival: int) -> bool:
         """`12 minutes` that fits a field in seconds was not meant for one with no unit, nor `$5` for one in days."""
@@ -228,7 +240,7 @@ class Binder:
             {n.unit for n in self._ledger.fields[at].values if isinstance(n, Number)} for at in (holder, rival)
         )
         if isinstance(value, Number) and value.currencies:
-            return other <= {None, CENT}
+            return other <= {None, CENT} and not unit_named("".join(self._ledger.fields[rival].key))
         return not (isinstance(value, Number) and value.unit and None not in own and other == {None})
 
     def _unstated(self, value: Value, fields: Positions, ring: Range) -> Positions:

@@ -71,6 +71,9 @@ def is_implied_time(scopes: Scopes, time: Time, right: list[Time]) -> bool:
         held = (value for at in timed for value in ledger.fields[at].values if isinstance(value, Time))
         if any(abs(own.minutes[0] - said) <= _ROUGH_MINUTES for own in held for said in time.minutes):
             return True
+    # An end is often a stated start, and a length that the user or a call asked for.
+    if any(_after(own, length) in time.minutes for own in beside for length in _asked_lengths(scopes)):
+        return True
     for at, length in ledger.numbers:
         if _LENGTH_KEYS.intersection(ledger.fields[at].key) and length.unit in _MINUTES:
             record = timed[ledger.parents[timed] == ledger.parents[at]]
@@ -78,6 +81,12 @@ def is_implied_time(scopes: Scopes, time: Time, right: list[Time]) -> bool:
             if any(_after(own, length) in time.minutes for own in starts):
                 return True
     return False
+
+
+def _asked_lengths(scopes: Scopes) -> list[Number]:
+    sheets = (*scopes.ledger.sheets_of("user")[-1:], *scopes.ledger.arguments.values())
+    numbers = (own for sheet in sheets for field in sheet.fields for own in field.values if isinstance(own, Number))
+    return [own for own in numbers if own.unit in ("minute", "hour")]
 
 
 def lengths_of_time(scopes: Scopes, number: Number, relevance: np.ndarray) -> Iterator[float]:

@@ -61,7 +61,11 @@ def outcome_of(ledger: Ledger, owner: int) -> Outcome:
     if errors or ledger.evidence[owner].is_error:
         shown = max(errors or positions[:1], key=lambda at: len(ledger.fields[at].stems), default=None)
         return Outcome("failed", shown, owner=owner)
-    if ended := _exit(top, owner) or (acts and _partial_failure(ledger, fields, owner)):
+    # In the middle of a printout, an exit code is that of the thing which is described.
+    is_text = all(fact.path is None for fact in ledger.evidence[owner].content.facts)
+    if ended := _exit(top[:1] + top[-2:] if is_text else top, owner) or (
+        acts and _partial_failure(ledger, fields, owner)
+    ):
         return ended
     empty = [at for at, field in fields if field.fact.value in ([], {}) and len(field.fact.path or ()) <= 2]
     has_items = any(isinstance(step, int) for _, field in fields for step in field.fact.path or ())

@@ -8,7 +8,7 @@ _CONTRADICTIONS = (
     "near_miss other_value wrong_total wrong_count wrong_record wrong_name wrong_field wrong_unit wrong_direction "
     "wrong_extreme flipped_flag disputed_flag null_affirmed null_denied false_success false_failure found_in_empty "
     "other_state wrong_weekday other_name false_all wrong_reply wrong_days wrong_hours loose_hours wrong_status "
-    "misquote flipped_claim stray_name"
+    "misquote flipped_claim stray_name new_name"
 )
 _UNSUPPORTED = (
     "unknown_number unknown_small_number unknown_date unknown_time unknown_id unknown_link unknown_term extra_item "

@@ -27,7 +27,7 @@ _EMPTY_KEY_WORDS = stem_set(
 _OFF_WORDS = stem_set("off disabled unavailable inactive false absent missing prohibited excluded blocked forbidden")
 _NOT_KNOWN = re.compile(
     r"\b(?:information|data|details?|unknown|unclear|specif\w+|mention\w*|listed|stated|whether|if|unless|null|n/a"
-    r"|provided|recorded|on file|only|may|might|would|unable|an issue|a problem)\b",
+    r"|provided|recorded|on file|on record|only|may|might|would|unable|an issue|a problem)\b",
     re.IGNORECASE,
 )
 _YET_TO_DO = re.compile(
@@ -205,7 +205,7 @@ def _judge(
         return None
     if _SUPPOSED.match(clause) or _ABOUT_IT.match(answer.text, place[1]):
         return None
-    relevance = scopes.relevance(place)
+    relevance = scopes.relevance(place) + _named_record(scopes, place)
     least = relevance[positions].max() - 0.2
     meant = [position for position in positions if relevance[position] >= least]
     # A field that is null or `none` in one record may hold a date or a name in the record that is meant.
@@ -239,6 +239,15 @@ def _judge(
         else kind
     )
     return Finding(kind, start, end, scopes.ledger.cite(meant[-1]))
+
+
+def _named_record(scopes: Scopes, place: Range) -> np.ndarray:
+    """The sentence's one name outweighs a key that only another record has."""
+    names = [own for own in scopes.values_in((scopes.sentence(place)[0], place[0])) if isinstance(own, Name)]
+    weights = np.zeros(len(scopes.ledger.fields))
+    if len(names) == 1 and scopes.answer.text[names[0].start].isupper():
+        weights[scopes.ledger.reach(names[0].key)] = 1
+    return weights
 
 
 def _updates(ledger: Ledger, position: int, alike: list[int]) -> list[int]:

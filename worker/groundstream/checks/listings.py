@@ -8,6 +8,7 @@ from groundstream.checks.findings import Finding
 from groundstream.checks.scope import Scopes
 from groundstream.checks.stated_values import ValueReport
 from groundstream.context.normalize import json_path
+from groundstream.text.abbreviations import spelled_out
 from groundstream.text.answer import Answer, Word
 from groundstream.text.sentences import Range
 from groundstream.text.words import is_content, stem_set
@@ -71,8 +72,12 @@ def _strange_items(scopes: Scopes, lines: list[Range]) -> Iterator[Finding]:
         if i >= len(unsaid):
             yield Finding("extra_item", *place)
         # A code such as `de` may well be spelled out.
-        elif len(ledger.fields[unsaid[i]].fact.value) > 3:
+        elif len(held := ledger.fields[unsaid[i]].fact.value) > 3 and not _spells(words, held):
             yield Finding("other_name", *place, ledger.cite(unsaid[i]))
+
+
+def _spells(words: list[Word], held: str) -> bool:
+    return bool(spelled_out([held.lower()], [word.text.lower() for word in words]))
 
 
 def _is_new(scopes: Scopes, words: list[Word]) -> bool:

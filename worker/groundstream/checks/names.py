@@ -7,9 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from groundstream.checks.findings import Finding
+from groundstream.checks.outcomes import latest_results
 from groundstream.checks.scope import Scopes
 from groundstream.checks.sheet import Field, cue
 from groundstream.checks.stated_values import ValueReport
+from groundstream.text.abbreviations import spelled_out
 from groundstream.text.answer import Word
 from groundstream.text.sentences import Range
 from groundstream.text.states import MONTHS, WEEKDAYS
@@ -24,6 +26,7 @@ _LIST_JOINT = re.compile(r",? (?:and|or) |, ")
 _CODE = re.compile(r"[A-Z]{2,4}")
 _CODE_AFTER = re.compile(r"(?:[ /][A-Z][\w'’]*){0,3} \(([A-Z]{2,4})\)")
 _CODE_BEFORE = re.compile(r"\b([A-Z]{2,4}) \($")
+_NAME_OPENING = re.compile(r"[A-Z][A-Za-z]{4}")
 _MAX_NAMES = 24
 _FEW_NAMES = 2
 
@@ -49,7 +52,9 @@ def check_names(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
         if _stands_beside_code(answer.text, place, codes):
             report.standings.append((Name(*place, ""), "loose"))
             continue
-        if any(_abbreviates(code, answer.text[slice(*place)].lower()) for code in codes):
+        spelled = [word.text.lower() for word in run]
+        shorts = (short for sheet in ledger.sheets_of("result") for short in sheet.short_forms - said)
+        if any(_abbreviates(code, " ".join(spelled)) for code in codes) or spelled_out(shorts, spelled):
             continue
         position = _slot(scopes, run, before, unsaid)
         if position is None and before and answer.text[before[-1].end : place[0]] == " ":
@@ -60,6 +65,8 @@ def check_names(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
             yield Finding("extra_item", *place)
         elif len(new) <= _FEW_NAMES and (position := _left_out(scopes, report, place)) is not None:
             yield Finding("stray_name", *place, ledger.cite(position))
+        elif len(new) <= _FEW_NAMES and (position := _nearest_unsaid(scopes, place, said)) is not None:
+            yield Finding("new_name", *place, ledger.cite(position))
 
 
 def _proper_runs(scopes: Scopes) -> list[list[Word]]:
@@ -116,9 +123,20 @@ def _left_out(scopes: Scopes, report: ValueReport, place: Range) -> int | None:
     return alike[0] if len(alike) == 1 and len(names) <= _FEW_NAMES else None
 
 
+def _nearest_unsaid(scopes: Scopes, place: Range, said: set[str]) -> int | None:
+    """A name of the latest results that the answer never gives, in the record that the sentence points at."""
+    ledger = scopes.ledger
+    latest = range(ledger.starts[latest_results(ledger).start], len(ledger.fields))
+    names = [at for at in latest if _is_proper(field := ledger.fields[at]) and said.isdisjoint(field.stems)]
+    relevance = scopes.relevance(place)[names]
+    return names[int(relevance.argmax())] if names and (relevance.max() > 0 or len(names) == 1) else None
+
+
 def _is_proper(field: Field) -> bool:
     text = str(field.fact.value)
-    is_name = bool(field.stems) and not field.is_prose and text.istitle() and field.stems[0].isalpha()
+    # A short word in capitals is a code, which the answer may spell out in any way.
+    is_spelled = text.istitle() or (bool(_NAME_OPENING.match(text)) and "_" not in text and len(field.stems) > 1)
+    is_name = bool(field.stems) and not field.is_prose and is_spelled and field.stems[0].isalpha()
     return is_name and _STATE_KEYS.isdisjoint(field.key) and text not in ("Yes", "No", "True", "False", "None")
 
 

@@ -13,6 +13,7 @@ from groundstream.text.answer import Answer
 from groundstream.text.claims import ADMISSION, SUCCESS, admits_setback, is_asserted
 from groundstream.text.sentences import Range
 from groundstream.text.words import NEGATIONS, is_negation, split_identifier, stem, stem_set
+from groundstream.values.types import Date
 
 _FAILURE = re.compile(
     r"\b(?:unsuccessful(?:ly)?|(?:has |have )?failed(?: to)?|not (?:been )?successful(?:ly)?|could not be \w+ed)\b",
@@ -102,6 +103,10 @@ def _is_history(ledger: Ledger, claim: str) -> bool:
     latest = latest_results(ledger)
     if not claim.startswith(("was ", "were ")) or "success" in claim:
         return False
+    # The error may itself say when, as `created` does of the record that a new one would duplicate.
+    dated = (ledger.fields[at] for at in ledger.holding(Date) if ledger.owners[at] in latest)
+    if any(stem(claim.split()[-1]) in map(stem, field.key) for field in dated):
+        return True
     calls = [piece.call.name for piece in ledger.evidence[latest.start :] if piece.call]
     tried = {stem(word) for name in calls for word in split_identifier(name)}
     verb = stem(claim.split()[-1].replace("paid", "pay").replace("sent", "send"))

@@ -1,5 +1,6 @@
 """A right number can still be wrong: in its unit, its currency, its direction, or as the lowest or highest."""
 
+import re
 from collections.abc import Mapping
 from itertools import pairwise
 
@@ -16,13 +17,15 @@ _RISES = "up rose rise risen rising gain gained increase grew grow grown climbed
 _FALLS = "down fell fall fallen drop dropped decrease decline lost loss lose slipped dipped plunged lower shrank sank"
 _DIRECTIONS = dict.fromkeys(stem_set(_RISES), 1) | dict.fromkeys(stem_set(_FALLS), -1)
 _SIGNED_KEYS = stem_set(
-    "change delta growth return diff difference gain variation pnl pl profit yoy qoq trend movement"
+    "change delta growth return diff difference gain variation pnl pl profit yoy qoq trend movement chg"
 )
 _EXTREMES = dict.fromkeys("cheapest lowest smallest shortest fewest lightest coldest".split(), -1) | dict.fromkeys(
     "priciest highest largest biggest longest heaviest warmest hottest".split(), 1
 )
 _BELOW_ZERO = stem_set("minus below negative under colder cooler moins menos meno bajo unter sotto") | stem_set(_FALLS)
 _DIRECTION_REACH = 6
+_CLOSE_REACH = 2
+_TO_A_LEVEL = re.compile(r"\b(?:to|from|at|than) \W*$")
 
 
 def wrong_qualifier(
@@ -59,6 +62,11 @@ def _currency(scopes: Scopes, number: Number, position: int, held: Number) -> Fi
         if ledger.owners[at] == owner and ledger.fields[at].fact.document == ledger.fields[position].fact.document
     }
     if not named or any(codes & number.currencies for codes in named.values()):
+        return None
+    # The currency of a `fee` says nothing of the amounts outside it.
+    path = ledger.fields[position].fact.path or ()
+    homes = [(ledger.fields[at].fact.path or ())[:-1] for at in named]
+    if all(home != path[: len(home)] and len(home) >= len(path) for home in homes):
         return None
     return Finding("wrong_unit", *number.unit_range, scopes.ledger.cite(min(named, key=lambda at: abs(at - position))))
 
@@ -104,7 +112,8 @@ def _direction(scopes: Scopes, number: Number, position: int, held: Number) -> F
         place = (number.start, number.end)
         return None if is_worded or is_dashed else Finding("wrong_direction", *place, scopes.ledger.cite(position))
     # A level such as a price is positive whichever way it moved, unless it is written with a sign.
-    if not (is_change or (held.sign and field.stems)):
+    is_plain = not (is_change or (held.sign and field.stems))
+    if is_plain and (sign >= 0 or _TO_A_LEVEL.search(scopes.answer.text, max(0, number.start - 12), number.start)):
         return None
     words = _clause_words(scopes, number)
     here = next((i for i, word in enumerate(words) if word.end > number.start), 0)
@@ -112,7 +121,7 @@ def _direction(scopes: Scopes, number: Number, position: int, held: Number) -> F
     if not moves or any(is_negation(word.text) for word in words):
         return None
     distance, word = min(moves, key=lambda move: move[0])
-    is_flipped = distance <= _DIRECTION_REACH and _DIRECTIONS[word.stem] == -sign
+    is_flipped = distance <= (_CLOSE_REACH if is_plain else _DIRECTION_REACH) and _DIRECTIONS[word.stem] == -sign
     return Finding("wrong_direction", word.start, word.end, scopes.ledger.cite(position)) if is_flipped else None
 
 
@@ -136,6 +145,8 @@ def _extreme(scopes: Scopes, number: Number, position: int, held: Number) -> Fin
     if {"high", "low", "max", "min", "highest", "lowest"} & ledger.sheets[ledger.owners[position]].key_words:
         return None
     first, last, way = claims[0]
+    # Of debits that are given without their sign, the largest is the lowest.
+    way = -way if held.sign < 0 and not number.sign and number.currencies else way
     column = [
         (way * other.size * (other.sign or 1), at)
         for at, other in ledger.numbers

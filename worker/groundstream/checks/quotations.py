@@ -1,5 +1,6 @@
 """Check text that the answer copies from a result for a word that was changed on the way."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ _MIN_COPIED = 4
 _MAX_PLACES = 40
 _MAX_GAPS = 200
 _AKIN_LETTERS = 4
+_NUMBERED = re.compile(r"\d\. \**$")
 _NO_NAMES = stem_set("yes true false none success successful")
 
 _Places = dict[str, list[tuple[int, int]]]
@@ -88,6 +90,9 @@ def _gaps(answer: Answer, ledger: Ledger) -> Iterator[range]:
     is_new = [word.stem not in known and word.text.isalpha() and is_content(word.text) for word in words]
     for (new, _), run in groupby(range(len(words)), lambda i: (is_new[i], words[i].clause)):
         own = list(run)
+        if new and len(own) > 1 and words[own[0]].text.istitle() and words[own[1]].text.islower():
+            # The end of a name, before a new word of the writer's own.
+            yield range(own[0], own[1])
         if new and len(own) <= _MAX_CHANGED:
             yield range(own[0], own[-1] + 1)
         elif not new:
@@ -154,7 +159,8 @@ def _is_akin(one: str, other: str, is_name: bool) -> bool:
     short, long = sorted((one, other), key=len)
     letters = iter(long)
     shared = max(_AKIN_LETTERS, len(short) - 2 if is_name else 0)
-    return one[:shared] == other[:shared] or (short[:1] == long[:1] and all(c in letters for c in short))
+    is_shorter = short[:1] == long[:1] and len(long) - len(short) >= 2 * is_name
+    return one[:shared] == other[:shared] or (is_shorter and all(c in letters for c in short))
 
 
 def _is_part_of_name(answer: Answer, gap: range, found: _Alignment, spelled: list[str]) -> bool:
@@ -169,6 +175,10 @@ def _is_part_of_name(answer: Answer, gap: range, found: _Alignment, spelled: lis
         return False
     name = spelled[found.replaced.start - before : found.replaced.stop + after]
     is_label = answer.text[words[stop - 1].end : words[stop - 1].end + 3].lstrip("*").startswith(":")
+    # What stands before the colon of a numbered item is as a rule the record's name.
+    is_label = is_label and not (
+        len(name) == len(spelled) and _NUMBERED.search(answer.text, max(0, words[start].start - 8), words[start].start)
+    )
     is_titled = all(word.text.istitle() for word in words[gap.start : gap.stop]) and all(map(str.istitle, name))
     is_heading = answer.text.startswith("#", answer.text.rfind("\n", 0, words[start].start) + 1)
     return is_titled and not is_label and not is_heading

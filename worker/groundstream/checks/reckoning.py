@@ -4,6 +4,7 @@ With enough operands any number can be made. So operations are tried from the pl
 give few of the number's neighbours too. That share bounds how often a wrong number passes.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -15,8 +16,9 @@ from numpy.typing import NDArray
 from groundstream.checks.arithmetic import CHANGE_WORDS, TOTAL_WORDS
 from groundstream.checks.findings import Finding
 from groundstream.checks.scope import Scopes
+from groundstream.checks.support import usual_unit
 from groundstream.text.words import stem_set
-from groundstream.values.types import Number
+from groundstream.values.types import Amount, Number
 from groundstream.values.units import CENT, PERCENT, conversions
 
 Sizes = NDArray[np.float64]
@@ -25,7 +27,11 @@ _NEIGHBOURS = np.array([step for step in range(-30, 31) if step])
 # The most often that a wrong number may pass, and one that stands where an unstated field should.
 _CHANCE = 0.15
 _CHANCE_OF_A_SLIP = 0.08
+_CHANCE_UNANNOUNCED = 0.035
+_LABEL = re.compile(r":[ *]*$")
 _ANNOUNCING = TOTAL_WORDS | CHANGE_WORDS | stem_set("than per each leave over under short come work gross net share")
+_BASIS_POINTS = (" basis point", " bp")
+_WHOLE_WORDS = stem_set("total share all account")
 _CLOSE = 4
 _FIELDS = 12
 _RECORDS = 4
@@ -37,13 +43,20 @@ class Reckoner:
     def __init__(self, scopes: Scopes, series: Sequence[tuple[int, list[float]]]) -> None:
         self._scopes, self._ledger = scopes, scopes.ledger
         self._sums = np.array([abs(sum(sizes)) for _, sizes in series[-_FIELDS:]])
+        short = (sizes for _, sizes in series[-_FIELDS:] if len(sizes) <= _FIELDS and min(sizes) > 0)
+        self._shares = np.array([100 * size / sum(sizes) for sizes in short for size in sizes])
 
     def accepts(self, number: Number, stated: list[Number], relevance: np.ndarray, finding: Finding) -> bool:
-        """`finding` is what the number would be otherwise. Where that names a field, a word must announce the step."""
-        words = self._scopes.answer.words_in(*self._scopes.clause((number.start, number.end)))
-        if finding.evidence and not any(word.stem in _ANNOUNCING for word in words):
-            return False
-        return self._chance(number, stated, relevance) <= (_CHANCE_OF_A_SLIP if finding.evidence else _CHANCE)
+        """`finding` is what the number would be otherwise. Where that names an unstated field, a slip is likelier."""
+        answer, place = self._scopes.answer, (number.start, number.end)
+        start, end = self._scopes.sentence(place)
+        beside, limit = [own.size for own in stated if start <= own.start < end], _CHANCE
+        if finding.evidence and finding.evidence.value not in beside:
+            is_announced = any(word.stem in _ANNOUNCING for word in answer.words_in(*self._scopes.clause(place)))
+            if not is_announced and (not beside or _LABEL.search(answer.text, start, number.start)):
+                return False
+            limit = _CHANCE_OF_A_SLIP if is_announced else _CHANCE_UNANNOUNCED
+        return self._chance(number, stated, relevance) <= limit
 
     def _chance(self, number: Number, stated: list[Number], relevance: np.ndarray) -> float:
         """The share of its neighbours that steps as plain as its own give, or 1 where no step gives it."""
@@ -64,10 +77,8 @@ class Reckoner:
     def _families(self, number: Number, stated: list[Number], relevance: np.ndarray) -> Iterator[Sizes]:
         start, end = self._scopes.sentence((number.start, number.end))
         near = sorted(stated, key=lambda own: (not start <= own.start < end, abs(own.start - number.start)))[:_CLOSE]
-        said, asked = _sizes(near), _sizes(self._asked)
         ranked = sorted(self._held, key=lambda own: (-relevance[own[0]], -own[0]))
-        fields = _sizes([held for _, held in ranked[:_FIELDS]])
-        scales = self._scales(number, [held for _, held in ranked[:_FIELDS]])
+        scales = self._scales(number, ranked[:_FIELDS])
 
         def scaled(results: Sizes) -> Sizes:
             return np.outer(scales, results).ravel()
@@ -75,31 +86,39 @@ class Reckoner:
         alike = [own for own in stated if (own.unit, bool(own.currencies)) == (number.unit, bool(number.currencies))]
         following = [own.size for own in alike if own.start > number.start][:_MAX_TERMS]
         yield np.append(scaled(self._sums) if number.unit != PERCENT else [], list(accumulate(following))[1:])
+        words = {word.stem for word in self._scopes.answer.words_in(start, end)}
+        if number.unit == PERCENT and words & _WHOLE_WORDS:
+            yield self._shares
+        elif self._scopes.answer.text.startswith(_BASIS_POINTS, number.end):
+            yield 100 * _added(_sizes(near), _sizes(near))
         close = _sizes([own for own in near if own in alike])
         yield _added(close, close)
-        yield _steps(number, said, np.append(said, asked))
+        yield _steps(number, near, near + self._asked)
         for group in self._groups(ranked, self._ledger.parents):
             yield scaled(_steps(number, group, group))
         for group in self._groups(ranked, self._ledger.columns):
-            yield scaled(_steps(number, group, group) if number.unit == PERCENT else _added(group, group))
-        yield _steps(number, np.append(said[:2], asked), np.append(fields, self._sums))
+            yield scaled(_steps(number, group, group, only_adds=True))
+        sums = [Number(0, 0, (Amount(float(size), 0.0),)) for size in self._sums]
+        yield _steps(number, near[:2] + self._asked, [held for _, held in ranked[:_FIELDS]] + sums)
         yield np.append(self._weighted_sums, _added(self._sums, self._sums))
-        products = np.outer(said, np.append(said, asked)).ravel()
-        yield np.append(np.add.outer(products, said), np.add.outer(products, products) / 100)
+        products = np.outer(_sizes(near), _sizes(near + self._asked)).ravel()
+        yield np.append(np.add.outer(products, _sizes(near)), np.add.outer(products, products) / 100)
 
-    def _scales(self, number: Number, held: list[Number]) -> list[float]:
+    def _scales(self, number: Number, held: list[tuple[int, Number]]) -> list[float]:
         """What takes a field's unit to the number's."""
         if number.unit in (None, PERCENT, CENT):
             return [1.0]
-        units = {own.unit for own in held if own.unit and own.unit != number.unit}
-        return [1.0, *(by for unit in units for by, offset in conversions(unit, number.unit or "") if not offset)]
+        units = {own.unit or usual_unit(self._ledger.fields[at].key) for at, own in held}
+        others = (unit for unit in units if unit and unit != number.unit)
+        factors = [by for unit in others for by, offset in conversions(unit, number.unit or "") if not offset]
+        return [*factors, *([1.0] if number.unit in units or not factors else [])]
 
-    def _groups(self, ranked: list[tuple[int, Number]], groups: np.ndarray) -> Iterator[Sizes]:
+    def _groups(self, ranked: list[tuple[int, Number]], groups: np.ndarray) -> Iterator[list[Number]]:
         """The numbers of the records, or of the columns, that are most pointed at."""
         members: dict[int, list[Number]] = defaultdict(list)
         for at, held in ranked:
             members[int(groups[at])].append(held)
-        return (_sizes(own[:_FIELDS]) for own in [own for own in members.values() if len(own) > 1][:_RECORDS])
+        return (own[:_FIELDS] for own in [own for own in members.values() if len(own) > 1][:_RECORDS])
 
     @cached_property
     def _held(self) -> list[tuple[int, Number]]:
@@ -108,7 +127,8 @@ class Reckoner:
 
     @cached_property
     def _asked(self) -> list[Number]:
-        fields = (field for sheet in self._ledger.sheets_of("user")[-1:] for field in sheet.fields)
+        sheets = (*self._ledger.sheets_of("user")[-1:], *list(self._ledger.arguments.values())[-1:])
+        fields = (field for sheet in sheets for field in sheet.fields)
         return [value for field in fields for value in field.values if isinstance(value, Number)][:_CLOSE]
 
     @cached_property
@@ -139,11 +159,21 @@ def _added(one: Sizes, other: Sizes) -> Sizes:
     return np.append(np.subtract.outer(one, other)[is_pair], np.add.outer(one, other)[is_pair])
 
 
-def _steps(number: Number, one: Sizes, other: Sizes) -> Sizes:
+def _steps(number: Number, one: Sequence[Number], other: Sequence[Number], only_adds: bool = False) -> Sizes:
     """An operand of 1 would only copy the other."""
-    a, b = (side.ravel() for side in np.meshgrid(one, other))
+    a, b = (side.ravel() for side in np.meshgrid(_sizes(one), _sizes(other)))
     a, b = a[a != b], b[a != b]
     if number.unit == PERCENT:
         return np.concatenate([100 * own for own in (a / b, b / a, 1 - b / a, a / b - 1, (a - b)[(a < 1) & (b < 1)])])
-    scaling = (a != 1) & (b != 1)
-    return np.concatenate([a + b, a - b, (a * b)[scaling], (a / b)[scaling], (b / a)[scaling]])
+    added = _added(*(_sizes([own for own in side if _is_term_of(number, own)]) for side in (one, other)))
+    scaling = (a != 1) & (b != 1) & (not only_adds)
+    return np.concatenate([added, (a * b)[scaling], (a / b)[scaling], (b / a)[scaling]])
+
+
+def _is_term_of(total: Number, term: Number) -> bool:
+    """A humidity less a temperature is no temperature."""
+    if total.currencies or term.currencies:
+        return {total.unit, term.unit} <= {None, CENT}
+    if total.unit and term.unit:
+        return total.unit == term.unit or bool(conversions(term.unit, total.unit))
+    return term.unit != PERCENT

@@ -10,6 +10,7 @@ from groundstream.checks.denials import check_denials
 from groundstream.checks.endings import Outcome
 from groundstream.checks.findings import Finding
 from groundstream.checks.flags import check_flags
+from groundstream.checks.gaps import check_gaps
 from groundstream.checks.ledger import Ledger
 from groundstream.checks.listings import check_listings
 from groundstream.checks.names import check_names
@@ -84,6 +85,7 @@ def review(exhibit: Exhibit) -> Review:
         *check_states(scopes, values, outcomes),
         *check_comparisons(scopes),
         *check_trends(scopes, values),
+        *check_gaps(scopes, values),
         *check_tallies(scopes, values),
         *check_printouts(scopes, values),
         *check_names(scopes, values),

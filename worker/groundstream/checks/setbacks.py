@@ -13,11 +13,14 @@ from groundstream.text.acts import Act
 from groundstream.text.answer import Word
 from groundstream.text.claims import SUCCESS, admits_setback, is_asserted
 from groundstream.text.words import is_content, stem, stem_set
+from groundstream.values.types import Date
 
 _DONE = re.compile(
     r"\b(?:(?:has|have|['’]ve)(?: now| just| also)?(?: been)?|is|are|was|were|['’]s|I)(?: now| just| also)?"
     r"(?: successfully)? (?P<verb>[a-z]+ed|sent|set|frozen|paid|made|written|built)\b"
 )
+_IS_SO = re.compile(r"(?:\b(?:is|are)|['’](?:s|re)) (?:now|(?:all )?set|ready|live|up to date)\b")
+_ANY_SUCCESS = ("went through", "succeeded", "is complete", "is done", "is confirmed", "is all set", "are all set")
 _IRREGULAR = {"sent": "send", "frozen": "freeze", "paid": "pay", "made": "make", "written": "write", "built": "build"}
 # Any change can be reported with these.
 _CHANGES = stem_set("add create update change switch mark save remove delete apply")
@@ -36,10 +39,33 @@ def check_setbacks(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
             others = [own for own in outcomes if own is not setback]
             is_look_up = setback.state == "empty" or only_looks(scopes.ledger, setback.owner)
             kind = "found_in_empty" if setback.state == "empty" else "false_success"
-            for place in (_found if is_look_up else _done)(scopes, setback, others):
+            places = _found(scopes, setback, others) if is_look_up else _carried_on(scopes, setback, others)
+            for place in places:
                 if is_asserted(scopes.answer, acts, place):
                     yield Finding(kind, *place, scopes.ledger.cite(setback.position))
                     break
+
+
+def _carried_on(scopes: Scopes, failed: Outcome, others: list[Outcome]) -> Iterator[tuple[int, int]]:
+    """A tool that is named by a noun may be a look-up, so an answer that ignores its failure is read both ways."""
+    yield from _done(scopes, failed, others)
+    ledger, answer = scopes.ledger, scopes.answer
+    said = {word.stem for word in answer.words}
+    asked = ledger.arguments[failed.owner].words if failed.owner in ledger.arguments else set()
+    elsewhere = set(tool_words(ledger, failed.owner)).union(asked, *(ledger.sheets[own.owner].words for own in others))
+    reasons = set(filter(is_content, ledger.sheets[failed.owner].words - elsewhere))
+    if failed.is_partial or admits_setback(answer) or said & reasons:
+        return
+    if all(
+        own.state == "failed" or only_looks(ledger, own.owner) or len(tool_words(ledger, own.owner)) < 2
+        for own in others
+    ):
+        yield from (claim.span() for claim in SUCCESS.finditer(answer.text) if claim[0].lower() in _ANY_SUCCESS)
+    subject = _subject(ledger, failed, others)
+    for claim in _IS_SO.finditer(answer.text):
+        if any(word.stem in subject for word in answer.words_in(*scopes.clause(claim.span()))):
+            yield claim.span()
+    yield from _found(scopes, failed, others) if others and len(tool_words(ledger, failed.owner)) == 1 else ()
 
 
 def _done(scopes: Scopes, failed: Outcome, others: list[Outcome]) -> Iterator[tuple[int, int]]:
@@ -66,7 +92,11 @@ def _done(scopes: Scopes, failed: Outcome, others: list[Outcome]) -> Iterator[tu
 def _was_done_before(ledger: Ledger, failed: Outcome, verb: str) -> bool:
     """`It was cancelled on Monday` may be why it cannot be cancelled now."""
     fields = (field for sheet in ledger.sheets[: failed.owner + 1] for field in sheet.fields)
-    return any(verb in field.stems and ("alreadi" in field.stems or not field.is_prose) for field in fields)
+    return any(
+        (verb in field.stems and ("alreadi" in field.stems or not field.is_prose))
+        or (verb in map(stem, field.key) and any(isinstance(value, Date) for value in field.values))
+        for field in fields
+    )
 
 
 def _subject(ledger: Ledger, failed: Outcome, others: list[Outcome]) -> set[str]:

@@ -32,6 +32,10 @@ _CODE_DIGITS = 9
 _CACHED_WORDS = 300_000
 # A sheet's own tables take this much, so small results fill the cache early and memory levels off.
 _WORDS_IN_ANY_SHEET = 150
+_SHORT_LETTERS = 5
+_SHORT_FORM = re.compile(r"(?<![A-Za-z\d])(?:[A-Z]{2,5}|[A-Za-z][b-df-hj-np-tv-xz]{1,4})(?![A-Za-z\d])")
+_DATE_KEYS = frozenset("date dt day due".split())
+_PACKED_DATE = re.compile(r"((?:19|20)\d\d)([01]\d)([0-3]\d)")
 _DIGIT_RUN = re.compile(r"\d{1,19}")
 
 Container = tuple[int, Path]
@@ -112,6 +116,16 @@ class Sheet:
     @cached_property
     def prefixes(self) -> set[str]:
         return {word[:PREFIX_LETTERS] for word in self.all_words}
+
+    @cached_property
+    def short_forms(self) -> set[str]:
+        """The keys' short words, and those of the values that are in capitals or have no vowel."""
+        keys = {word for own in self.fields for word in own.key}
+        texts = (str(own.fact.value) for own in self.fields if own.stems and not own.is_prose)
+        coded = {code.lower() for text in texts for code in _SHORT_FORM.findall(text)}
+        return {
+            word for word in keys | coded if 1 < len(word) <= _SHORT_LETTERS and word.isalpha() and is_content(word)
+        }
 
     @cached_property
     def compact_text(self) -> str:
@@ -197,6 +211,11 @@ def _record(fact: Fact, named: set[Container]) -> Container:
 def _field(fact: Fact, borrowed_key: str | None) -> Field:
     key = key_words(borrowed_key or next((step for step in reversed(fact.path or ()) if isinstance(step, str)), ""))
     value: Any = fact.value
+    if not _DATE_KEYS.isdisjoint(key) and (packed := _PACKED_DATE.fullmatch(str(value))):
+        own = _text_field(fact, key, str(value))
+        return replace(
+            own, values=(*own.values, *find_values("-".join(packed.groups()))), stems=own.stems * isinstance(value, str)
+        )
     if isinstance(value, str):
         return _text_field(fact, key, value)
     if isinstance(value, bool) or not isinstance(value, int | float):

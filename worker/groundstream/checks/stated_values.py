@@ -264,7 +264,8 @@ class _ValueChecker:
             return None
         if self._scopes.answer.text[number.end : number.end + 1] not in " *" or number.size > _MAX_COUNT:
             return None
-        if best_relevance >= _POINTED_AT or number.size in self._arithmetic.counts:
+        is_whole = self._support_of(number).exact and self._binder.is_whole(number)
+        if is_whole or best_relevance >= _POINTED_AT or number.size in self._arithmetic.counts:
             return None
         clause_end = self._scopes.clause((number.start, number.end))[1]
         nouns = {cue(word.text) for word in self._scopes.answer.words_in(number.end, clause_end)[:3]}

@@ -6,19 +6,20 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 
 from groundstream.checks.ledger import Ledger, lookup_keys
 from groundstream.values.identifiers import compact
-from groundstream.values.types import Amount, Date, Identifier, Number, Time, Value
-from groundstream.values.units import CENT, PERCENT, USUAL_RAW_UNITS, conversions
+from groundstream.values.types import Amount, Date, Identifier, Name, Number, Time, Value
+from groundstream.values.units import CENT, PERCENT, USUAL_RAW_UNITS, conversions, unit_named
 
 _HEDGED_SHARE = 0.05
 _BOUND_SHARE = 0.25
 _MIN_TAIL_DIGITS = 4
 _PHONE_DIGITS = 7
 _TEMPERATURES = frozenset("temp temperature feels".split())
+_DATE_PARTS = frozenset("year month week day hour min s c f l h".split())
 _LIMIT_KEYS = frozenset("limit window allowance deadline".split())
 _CLOCK = re.compile(r"\d\d?(?::\d\d){1,2}")
 
@@ -63,7 +64,7 @@ class SupportFinder:
         units = self._ledger.unit_fields
         for i, (at, number) in enumerate(self._ledger.numbers):
             declared = number.unit or units.get(int(self._ledger.parents[at]))
-            declared = declared or ("degC" if _TEMPERATURES.intersection(self._ledger.fields[at].key) else None)
+            declared = declared or usual_unit(self._ledger.fields[at].key)
             for unit, amount in product({number.unit, declared}, number.amounts):
                 rows[unit].append((amount.size, i))
         return {unit: sorted(own) for unit, own in rows.items()}
@@ -99,6 +100,7 @@ class SupportFinder:
         # A flight's number is often given without its airline's code.
         is_tail = is_tail or (is_plain and len(digits) == 3 and any(own.endswith(digits) for own in self._short_codes))
         is_fragment = not (number.currencies or number.is_spelled) and number.size in self._fragments
+        is_fragment = is_fragment or (is_plain and len(digits) > 2 and digits in self._named_in_calls)
         return Support(exact, is_tail or is_fragment or self._is_clocked(number))
 
     def _is_other_limit(self, number: Number, position: int, held: Number) -> bool:
@@ -149,7 +151,11 @@ class SupportFinder:
                 return in_zone or self._is_asked_hour(value) or self._is_length(value)
             case Date():
                 packed = (f"{day.year}{day.month:02}{day.day or 0:02}" for day in value.days)
-                return any(own in self._compact_text for own in packed) or self._is_in_parts(value)
+                return (
+                    any(own in self._compact_text for own in packed)
+                    or self._is_in_parts(value)
+                    or self._is_slashed(value)
+                )
         return False
 
     def _is_length(self, time: Time) -> bool:
@@ -166,6 +172,13 @@ class SupportFinder:
         wanted = [((name,), size) for name, size in date.days[0]._asdict().items() if size]
         records = {record for record, key, _ in parts if key == ("month",)}
         return any(all((record, *part) in parts for part in wanted) for record in records)
+
+    def _is_slashed(self, date: Date) -> bool:
+        """`4/15` is read as two numbers, since it may as well be a fraction."""
+        _, month, day = date.days[0]
+        spelled = re.compile(rf"(?<![\d/])(?:0?{month}/0?{day}|0?{day}/0?{month})(?![\d/])")
+        texts = (own.fact.value for own in self._ledger.fields if own.stems and "/" in own.fact.value)
+        return any(map(spelled.search, texts))
 
     def _is_asked_hour(self, time: Time) -> bool:
         """The user's `at 7` is 7 AM or 7 PM."""
@@ -188,6 +201,12 @@ class SupportFinder:
         return set[float]().union(*(sheet.fragments for sheet in self._ledger.sheets))
 
     @cached_property
+    def _named_in_calls(self) -> set[str]:
+        """The words of short names that were asked for, such as the course `CHEM 102`."""
+        fields = (field for sheet in self._ledger.arguments.values() for field in sheet.fields)
+        return {word for own in fields if any(isinstance(v, Name) for v in own.values) for word in own.stems}
+
+    @cached_property
     def _short_codes(self) -> list[str]:
         return [key for key in self._ledger.by_key if isinstance(key, str) and len(key) == 5 and key[0].isalpha()]
 
@@ -198,6 +217,14 @@ class SupportFinder:
     @cached_property
     def _compact_text(self) -> str:
         return " ".join(sheet.compact_text for sheet in self._ledger.sheets)
+
+
+@lru_cache(maxsize=4096)
+def usual_unit(key: tuple[str, ...]) -> str | None:
+    """What a key such as `temp` or `kg` suggests. It is enough to accept a number, and never to dispute one."""
+    if _TEMPERATURES.intersection(key):
+        return "degC"
+    return unit_named(key[0]) if len(key) == 1 and key[0] not in _DATE_PARTS else None
 
 
 def is_utc(time: object) -> bool:

@@ -7,13 +7,15 @@ from numpy.typing import NDArray
 
 from groundstream.checks.arithmetic import CHANGE_WORDS, TOTAL_WORDS
 from groundstream.checks.review import Review
+from groundstream.text.abbreviations import spelled_out
 from groundstream.text.states import STATE_SETS
-from groundstream.text.words import stem_set
+from groundstream.text.words import is_content, stem_set
 
 _REPLIES = stem_set(
     "yes yep no nope not all done set sure absolutely certainly indeed correct right exactly entirely quite really "
     "completely fully necessarily conclusively partly mostly almost yet so far unfortunately sadly good great bad news"
 )
+_RECENT_RESULTS = 6
 _SWITCHING = stem_set("turned switched off enabled disabled file yes")
 _RECKONING = TOTAL_WORDS | CHANGE_WORDS | stem_set("made make account share come came work roughly approximately")
 
@@ -38,6 +40,16 @@ def state_wordings(review: Review) -> NDArray[np.bool_]:
     returned = [(states, {states[own] for own in held.intersection(states)}) for states in sets]
     known = {own for states, names in returned for own in said - held if states.get(own) in names}
     return np.array([word.stem in known for word in words])
+
+
+def long_forms(review: Review, is_new: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """`Senior` says what `Sr` says. A short form that the answer gives as it is stands for nothing else."""
+    words, sheets = review.scopes.answer.words, review.scopes.ledger.sheets_of("result")[-_RECENT_RESULTS:]
+    found = np.zeros(len(words), dtype=bool)
+    if is_new.any():
+        shorts = set[str]().union(*(sheet.short_forms for sheet in sheets)) - {word.stem for word in words}
+        found[list(spelled_out(shorts, [word.text.lower() if is_content(word.text) else "" for word in words]))] = True
+    return found & is_new
 
 
 def sum_wordings(review: Review, is_derived: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -13,7 +13,7 @@ from groundstream.checks.review import Review
 from groundstream.checks.sheet import PREFIX_LETTERS
 from groundstream.context.evidence import Exhibit
 from groundstream.detectors.counterparts import counterparts
-from groundstream.detectors.framing import flag_wordings, frames, state_wordings, sum_wordings
+from groundstream.detectors.framing import flag_wordings, frames, long_forms, state_wordings, sum_wordings
 from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
 from groundstream.text.moods import MOODS
@@ -74,7 +74,9 @@ def observe(exhibit: Exhibit, review: Review) -> Observation:
     is_known = np.any(
         [columns[name] for name in ("in_results", "in_keys", "in_prompt", "stated", "loose", "derived")], 0
     )
-    columns["novel"] = columns["content"] & ~is_known
+    is_long_form = long_forms(review, columns["content"] & ~is_known & ~columns["digit"])
+    columns["loose"] |= is_long_form
+    columns["novel"] = columns["content"] & ~is_known & ~is_long_form
     is_statement = (np.array(review.acts) == Act.STATEMENT) & ~frames(review)
     columns["open_slot"] = _open_slots(answer, review, columns["novel"] & is_statement & columns["marked"])
     columns |= counterparts(review, columns["novel"])

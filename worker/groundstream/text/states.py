@@ -14,7 +14,7 @@ _STATUSES = (
     "delayed/late punctual cancelled/canceled landed boarding diverted",
     "open closed/resolved merged",
     "paid unpaid/overdue/outstanding refunded",
-    "active/enabled inactive/disabled suspended expired",
+    "active/enabled inactive/disabled suspended/blocked/frozen expired",
     "online offline",
     "running stopped/terminated/exited",
     "low medium/moderate/normal high/elevated critical",
@@ -29,6 +29,21 @@ _QUALITIES = (
     "economy business",
     "male female",
     "public private",
+    "fixed variable/adjustable/floating",
+    "provisional/temporary permanent",
+    "locked unlocked jammed",
+    "bought/buy sold/sell",
+    "checking/chequing savings",
+    "window aisle middle",
+    "bronze silver gold platinum",
+    "visa mastercard amex",
+    "north south east west northeast northwest southeast southwest",
+    "upstairs downstairs",
+    "desktop mobile tablet",
+    "bus tram ferry subway/metro",
+    "mild moderate severe",
+    "easy moderate hard/difficult",
+    "accepted tentative declined",
 )
 
 # For each set, each of its words' stems with the first spelling of that state.
@@ -43,7 +58,7 @@ PASSED_THROUGH = stem_set(
     "open accepted boarding delayed late closed resolved paid returned active"
 )
 # These name a state only as participles: `a return` and `for shipping` name none.
-ACTIONS = stem_set("return refund cancel ship deliver dispatch")
+ACTIONS = stem_set("return refund cancel ship deliver dispatch expire block lock buy sell")
 # After these, a state is only wished for or supposed.
 IRREAL = stem_set("if once when until unless will would can could may might be should to before or")
 # States that take two words.

@@ -32,7 +32,7 @@ _TIME = re.compile(
     rf"(?:{_MERIDIEM})?(?=(?P<zone> \(?(?:[A-Z]{{1,3}}T|UTC|local|Eastern|Pacific|Central))?)"
 )
 # `Around noon` and `before midnight` name no exact time.
-_NAMED_TIME = re.compile(r"(?:\b(?:at|to|until|till|from) |[-–] ?)(noon|midnight)\b")
+_NAMED_TIME = re.compile(r"(?:\b(?:at|to|until|till|from) |[-–] ?)(noon|midnight)\b", re.IGNORECASE)
 # Quick tests that spare most texts the patterns above.
 _MAY_BE_DATE = re.compile(r"\d(?:[-/.]\d\d?[-/.]\d|\d{3}-[01]\d| ?[月월])")
 _MAY_BE_TIME = re.compile(r"\d(?:[:h]\d|[時时]| ?(?:[AaPp]\.?[Mm]|Uhr))")
@@ -100,8 +100,8 @@ def find_times(text: str) -> Iterator[Time]:
 
 
 def find_named_times(text: str) -> Iterator[Time]:
-    for match in _NAMED_TIME.finditer(text) if "noon" in text or "midnight" in text else ():
-        yield Time(*match.span(1), (720,) if match[1] == "noon" else (0, 1439))
+    for match in _NAMED_TIME.finditer(text) if any(map(text.lower().__contains__, ("noon", "midnight"))) else ():
+        yield Time(*match.span(1), (720,) if match[1].lower() == "noon" else (0, 1439))
 
 
 def from_epoch(number: float) -> tuple[Date, Time] | None:

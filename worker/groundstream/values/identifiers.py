@@ -17,7 +17,7 @@ _DOTTED_THOUSANDS = re.compile(r"\d{1,3}(?:\.\d{3})+")
 # `24-hour`, `mid-2020s` and `1920x1080` are numbers with words attached.
 _PROSE = re.compile(
     r"(?:[A-Za-z][a-z]+-(?!\d{3,}$))*\d[\d.]*s?(?:-(?:[A-Za-z][a-z]+|\d[\d.]*s?))?(?:-[A-Za-z][a-z]+)*|[\d.]+(?:x[\d.]*)+"
-    r"|\d[\d.]*[eE]-?\d{1,2}|[A-Za-z]+\.\d+"
+    r"|\d[\d.]*[eE]-?\d{1,2}|[A-Za-z]+\.\d+|\d+-(?:of|for|to|by)-\d+"
 )
 
 

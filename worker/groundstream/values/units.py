@@ -11,7 +11,8 @@ CENT = "cent"
 # Each line is a pint unit, then its spellings. Plurals in -s need no entry.
 _SPELLINGS = """
 kilometer km kilometre|meter m metre|centimeter cm centimetre|millimeter mm millimetre|mile mi|foot ft feet|yard yd
-inch inches|kilogram kg kilo|gram g|milligram mg|pound lb|ounce oz|tonne|liter l litre|milliliter ml millilitre
+inch inches
+kilogram kg kilo|gram g|milligram mg|microgram mcg|pound lb|ounce oz|tonne|liter l litre|milliliter ml millilitre
 gallon gal|nanosecond ns|microsecond µs μs|millisecond ms milli|second sec s|minute min|hour h hr|day|week|month|year yr
 degC °c ℃ celsius c|degF °f ℉ fahrenheit f|kelvin|kph km/h kmh kmph|mph|m/s mps|knot
 byte|kilobyte kb|megabyte mb|gigabyte gb|terabyte tb|kibibyte kib|mebibyte mib|gibibyte gib gi
