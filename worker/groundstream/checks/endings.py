@@ -18,6 +18,9 @@ _ERROR_TEXT = re.compile(
     re.IGNORECASE,
 )
 _ERROR_LINE = re.compile(r"(?:\[[\d :.TZ-]+\]:? |remote: |npm )?(?:(?i:error|fatal)(?:\[\w+\])?:|ERR\b)")
+_EXIT_LINE = re.compile(
+    r"\W*(?:(?:process|command) )?exit(?:ed with)? (?:exit )?(?:code|status):? [1-9]\d{0,2}\W*", re.I
+)
 _EXIT_KEYS = frozenset("exitcode returncode exitstatus rc".split())
 _STATUS_KEYS = frozenset("status result state outcome statuscode code httpstatus".split())
 _OK_KEYS = ("success", "ok", "succeeded")
@@ -78,6 +81,8 @@ def outcome_of(ledger: Ledger, owner: int) -> Outcome:
 def _exit(fields: list[tuple[int, Field]], owner: int) -> Outcome | None:
     for at, field in fields:
         is_exit = "".join(field.key) in _EXIT_KEYS and len(field.fact.path or ()) <= 2
+        if field.fact.path is None and _EXIT_LINE.fullmatch(field.fact.value):
+            return Outcome("failed", at, True, owner)
         if is_exit and field.fact.value not in (0, "0", None):
             # `grep` and its kin say that they found nothing by a silent 1.
             is_silent = field.fact.value == 1 and any(own.key == ("stdout",) and not own.stems for _, own in fields)
