@@ -41,8 +41,7 @@ schemas: $(VENV)/.product
 SETS := toolace toolace_clean_turns agent_runs ragtruth_data2txt quintd ragtruth_qa
 FIT = $(BIN)/groundstream fit $(SETS:%=$(DATA)/%.jsonl) --weight agent_runs.jsonl=3 --weight quintd.jsonl=0.5 \
 	--max-flag-rate toolace_clean_turns.jsonl=1
-MODEL_SHARES := toolace_clean_turns.jsonl=0.5 ragtruth_data2txt.jsonl=0.8 quintd.jsonl=0.24 ragtruth_qa.jsonl=0.2 \
-	rewrites=0.45
+MODEL_SHARES := toolace_clean_turns.jsonl=0.5 quintd.jsonl=0.3 ragtruth_qa.jsonl=0.3 rewrites=0.5
 heads: $(VENV)/.product
 	$(FIT) --profile lexical --out worker/groundstream/profiles/lexical
 	$(FIT) --profile default --out worker/groundstream/profiles/default $(MODEL_SHARES:%=--model-share %)

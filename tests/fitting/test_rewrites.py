@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from groundstream.context.normalize import normalize
 from groundstream.fitting.datasets import read_examples
 from groundstream.fitting.examples import draw
 from groundstream.fitting.placement import with_claim_moved
@@ -31,6 +32,18 @@ def test_a_corruptor_changes_only_its_spans_and_repeats_with_its_seed(kind):
         assert example.hallucinated and answer != original
         assert original.startswith(answer[: example.spans[0].start].rstrip())
         assert original.endswith(answer[example.spans[-1].end :].lstrip())
+
+
+def test_terse_keys_change_no_value_and_come_with_their_own_errors():
+    examples = examples_of(shop_traffic(12))
+    made = list(rewrites_of(examples, {"digit": 1}, 1, terse_share=1))
+    assert [own.made_by for own in made] == ["terse_keys", "digit"] * 12
+    for original, terse, wrong in zip(examples, made[::2], made[1::2], strict=True):
+        before, after = (normalize(own.turn.history[-1].text).facts for own in (original, terse))
+        assert [fact.value for fact in after] == [fact.value for fact in before]
+        assert [fact.path for fact in after] != [fact.path for fact in before]
+        assert (terse.hallucinated, terse.turn.answer) == (False, original.turn.answer)
+        assert wrong.turn.history == terse.turn.history
 
 
 def test_unsupported_sentences_land_anywhere():

@@ -14,7 +14,7 @@ JudgeMode = Literal["uncertain", "flagged", "sample", "all"]
 
 SEED = 1241
 HELD_OUT_SHARE = 0.2
-TUNING_CLAIMS = 24_000
+TUNING_CLAIMS = 64_000
 
 
 @dataclass(frozen=True)

@@ -124,6 +124,10 @@ class Turn:
         """The same turn with another answer."""
         return self._in(messages=(*self.history, replace(self.message, text=answer)))
 
+    def after(self, history: tuple[Message, ...]) -> "Turn":
+        """The same turn, after as many other messages."""
+        return self._in(messages=(*history, self.message))
+
     def declaring(self, tools: tuple[Tool, ...]) -> "Turn":
         return self._in(tools=tools)
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from groundstream.checks.findings import Finding
 from groundstream.checks.ledger import Positions
+from groundstream.checks.money import MONEY_KEYS
 from groundstream.checks.scope import Scopes
-from groundstream.checks.sheet import cue, labels_of
+from groundstream.checks.sheet import cue, key_words, labels_of
 from groundstream.checks.support import Support
 from groundstream.text.sentences import Range
 from groundstream.text.states import PASSED_THROUGH
@@ -26,6 +27,7 @@ _REPLACED_BY = re.compile(
     r"\b(?:(?:exchang|swap|replac|switch|chang)\w* (?:\S+ ){0,5}?(?:for|with|to) |new(?: \w+)?\**:)", re.IGNORECASE
 )
 _OF = re.compile(r"\** (?:out )?of (?:the |your )?\**$")
+_COMPARED = re.compile(r"\b(?:above|below|over|under|against|versus|vs|than|ahead of|short of)\b")
 _OTHER_TIMES = frozenset(map(cue, "previous prev prior next old".split()))
 _PAIR = re.compile(r"\d[-–]\d")
 
@@ -51,7 +53,7 @@ class Binder:
             if not ledger.is_single[holder]:
                 return None
             kind = "wrong_name" if isinstance(value, Name) else "wrong_record"
-            peers = others[ledger.columns[others] == ledger.columns[holder]]
+            peers = self._also_money(holder, others[ledger.columns[others] == ledger.columns[holder]])
             rivals = self._other_records(value, holder, self._without_replaced(value, holder, peers))
             if (
                 not len(rivals)
@@ -64,6 +66,15 @@ class Binder:
                 return None
             finding = finding or Finding(kind, *place, ledger.cite(rivals[relevance[rivals].argmax()]))
         return finding
+
+    def _also_money(self, holder: int, peers: Positions) -> Positions:
+        """`prices.economy` and `seats.economy` share a key, and are not one column."""
+
+        def is_money(at: int) -> bool:
+            keys = (step for step in (self._ledger.fields[at].fact.path or ())[-2:] if isinstance(step, str))
+            return any(cue(word) in MONEY_KEYS for key in keys for word in key_words(key))
+
+        return peers[np.array([is_money(at) for at in peers], dtype=bool)] if len(peers) and is_money(holder) else peers
 
     def _without_replaced(self, value: Value, holder: int, peers: Positions) -> Positions:
         """What an item is `exchanged for` comes from a catalogue, and the order that is named holds the old one."""
@@ -208,6 +219,9 @@ class Binder:
         header = [*self._scopes.column((value.start, value.end)), *self._scopes.row((value.start, value.end))]
         near = (max(clause[0], value.start - _KEY_REACH_CHARS), min(clause[1], value.end + _KEY_REACH_CHARS // 2))
         said = {cue(word.text) for ring in (clause, *header) for word in self._scopes.answer.words_in(*ring)}
+        # In `211 (above target)`, the key is that of another number.
+        compared = _COMPARED.search(self._scopes.answer.text, value.end, near[1])
+        near = (near[0], compared.start()) if compared else near
         close = {cue(word.text) for ring in (near, *header) for word in self._scopes.answer.words_in(*ring)}
         lead = (near[0], min(near[1], value.end + 2))
         leading = {cue(word.text) for ring in (lead, *header) for word in self._scopes.answer.words_in(*ring)}

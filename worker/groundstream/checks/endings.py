@@ -96,7 +96,7 @@ def _refusals(fields: list[tuple[int, Field]], asked: set[str]) -> list[int]:
     found = []
     for at, field in fields:
         path, value, key = field.fact.path or (), field.fact.value, "".join(field.key)
-        if len(path) == 1 and value is False and key.endswith(("ed", "sent")):
+        if len(path) == 1 and value is False and key.endswith(("ed", "sent")) and len(field.key) <= 2:
             found += [at] if key == "accepted" or stem(field.key[-1].replace("sent", "send")) in asked else []
         elif path == ("message",) and isinstance(value, str):
             found += [at] if _REFUSAL.match(value) else []

@@ -42,6 +42,7 @@ _SUPPOSED = re.compile(
 )
 # `Roaming charges` and `Roaming: $5` do not say that roaming is on.
 _ABOUT_IT = re.compile(r" (?:charges?|fees?|rates?|polic(?:y|ies))\b|\**:\** [$€£]\d")
+_ABLE = re.compile(r"\b(?:can|could|may|be)")
 _BREAK = re.compile(r";|, (?:but|while|whereas|although)\b|\b(?:according to|based on) [^,]{1,60},", re.IGNORECASE)
 _EVERY = re.compile(r"(all|both|every) (?:the |\d+ )?\w+ (?:is|are|were) ", re.IGNORECASE)
 _QUESTION_KEYS = frozenset("is has can allows allowed accepts offers enabled included supported friendly".split())
@@ -198,8 +199,16 @@ def _judge(
     answer, (first, last, is_prefixed) = scopes.answer, mention
     place = (answer.words[first].start, answer.words[last].end)
     clause = answer.text[slice(*scopes.clause(place))]
+    is_in_table = answer.text.startswith("|", answer.sentences[answer.words[first].sentence].line[0])
     is_heading = clause.rstrip("* ").endswith(":") or answer.sentences[answer.words[first].sentence].table_header
-    if is_heading or _NOT_KNOWN.search(answer.text, *_statement(scopes, place)):
+    # `Last edited` says nothing of `can_edit`.
+    is_past = scopes.ledger.fields[positions[0]].key[:1] == ("can",) and not _ABLE.search(clause)
+    if (
+        is_heading
+        or is_in_table
+        or (is_past and answer.words[last].text.endswith("ed"))
+        or _NOT_KNOWN.search(answer.text, *_statement(scopes, place))
+    ):
         return None
     if _YET_TO_DO.search(answer.text, scopes.clause(place)[0], place[1] + 1):
         return None

@@ -32,6 +32,7 @@ _LABEL = re.compile(r":[ *]*$")
 _ANNOUNCING = TOTAL_WORDS | CHANGE_WORDS | stem_set("than per each leave over under short come work gross net share")
 _BASIS_POINTS = (" basis point", " bp")
 _WHOLE_WORDS = stem_set("total share all account")
+_DOUBLING = stem_set("round both twice double pair")
 _CLOSE = 4
 _FIELDS = 12
 _RECORDS = 4
@@ -51,8 +52,10 @@ class Reckoner:
         answer, place = self._scopes.answer, (number.start, number.end)
         start, end = self._scopes.sentence(place)
         beside, limit = [own.size for own in stated if start <= own.start < end], _CHANCE
-        if finding.evidence and finding.evidence.value not in beside:
-            is_announced = any(word.stem in _ANNOUNCING for word in answer.words_in(*self._scopes.clause(place)))
+        rings = (self._scopes.clause(place), *self._scopes.column(place))
+        is_announced = any(word.stem in _ANNOUNCING for ring in rings for word in answer.words_in(*ring))
+        given = [own.size for own in stated] if is_announced else beside
+        if finding.evidence and finding.evidence.value not in given:
             if not is_announced and (not beside or _LABEL.search(answer.text, start, number.start)):
                 return False
             limit = _CHANCE_OF_A_SLIP if is_announced else _CHANCE_UNANNOUNCED
@@ -92,6 +95,8 @@ class Reckoner:
         elif self._scopes.answer.text.startswith(_BASIS_POINTS, number.end):
             yield 100 * _added(_sizes(near), _sizes(near))
         close = _sizes([own for own in near if own in alike])
+        if words & _DOUBLING:
+            yield 2 * close
         yield _added(close, close)
         yield _steps(number, near, near + self._asked)
         for group in self._groups(ranked, self._ledger.parents):

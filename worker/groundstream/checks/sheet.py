@@ -107,6 +107,7 @@ class Sheet:
             for word in split_identifier(str(f.fact.value))
         )
         keys = {step for _, path in self.runs for step in path[-1:] if isinstance(step, str)} | set(content.labels)
+        self._keys = [key for key in keys if not key.isalpha()]
         self.key_words = set[str]().union(*map(_key_stems, keys))
         self.all_words = self.words | self.key_words
         self.key_prefixes = Counter(words[0] for key in keys if len(words := key_words(key)) > 1)
@@ -130,7 +131,8 @@ class Sheet:
     @cached_property
     def compact_text(self) -> str:
         """Every value and key, without the punctuation that varies."""
-        return " ".join(compact(str(value)) for value in (*(own.fact.value for own in self.fields), *self.key_words))
+        values = (own.fact.value for own in self.fields)
+        return " ".join(compact(str(value)) for value in (*values, *self.key_words, *self._keys))
 
     @cached_property
     def coded_text(self) -> str:
@@ -204,7 +206,9 @@ def _record(fact: Fact, named: set[Container]) -> Container:
     path = fact.path or ()
     if isinstance(path[-1], int):
         return fact.document, path[:-1] if is_cell(path) else path
-    item = next((path[: i + 1] for i in reversed(range(len(path))) if isinstance(path[i], int)), None)
+    # An object that is kept under its id is an item too.
+    items = (i for i in reversed(range(len(path) - 1)) if isinstance(path[i], int) or str(path[i]).isdigit())
+    item = next((path[: i + 1] for i in items), None)
     return fact.document, item if item is not None and (fact.document, item) not in named else path[:-1]
 
 

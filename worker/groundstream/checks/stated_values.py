@@ -36,6 +36,8 @@ _POINTED_AT = 1.0
 _PRICE_WORDS = frozenset(map(cue, ("price", "cost", "fare")))
 _COUNTED_NOUNS = frozenset(map(cue, "result item option match record entry".split()))
 _REST_OF_LABEL = re.compile(r"[ -]?[A-Za-z]+(?: [A-Za-z]+){1,3}\**:")
+# A rate is given for one of something: `1 GBP = 189 JPY`.
+_ONE_UNIT = re.compile(r"(?: [A-Za-z]+){0,2}\** (?:=|≈|equals|buys|is (?:worth|equal to|equivalent to)) ")
 _GUESS = re.compile(r"\b(?:could|might|typically|usually|for example|e\.g)\b")
 _USUAL_PERIOD = re.compile(r"[pl]ast (?:24 hours|52 weeks|30 days)")
 _NUMBERING_WORDS = frozenset("option step part passage item choice number no top phase point method way day".split())
@@ -141,9 +143,11 @@ class _ValueChecker:
 
     def _is_layout(self, value: Value) -> bool:
         """`Option 2`, `Flight 1:`, `[3]` and the `5` of `4 out of 5` number things without claiming anything."""
+        text = self._scopes.answer.text
+        if isinstance(value, Number) and value.size == 1 and _ONE_UNIT.match(text, value.end):
+            return True
         if not isinstance(value, Number) or value.currencies or value.unit or value.amounts[0].step != 1:
             return False
-        text = self._scopes.answer.text
         if value.is_spelled and text[value.end : value.end + 1] == "-":
             return True
         before, after = text[max(0, value.start - 12) : value.start].lower(), text[value.end : value.end + 3]

@@ -53,7 +53,10 @@ def check_statuses(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
 
 def _is_status(ledger: Ledger, at: int) -> bool:
     field = ledger.fields[at]
-    if not (_STATUS_KEYS.intersection(field.key[-1:]) and 0 < len(field.stems) <= 2 and ledger.is_retrieved[at]):
+    above = (field.fact.path or ())[-2:-1] if field.key == ("name",) else ()
+    if not (
+        _STATUS_KEYS.intersection((*field.key[-1:], *above)) and 0 < len(field.stems) <= 2 and ledger.is_retrieved[at]
+    ):
         return False
     # An outer `"status": "success"` is about the call, and not about the thing that it acted on.
     is_outer = not any(isinstance(step, int) for step in field.fact.path or ())

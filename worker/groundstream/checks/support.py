@@ -1,5 +1,6 @@
 """Find the fields that state a value, in whatever spelling, rounding or unit."""
 
+import calendar
 import math
 import re
 from bisect import bisect_left
@@ -99,7 +100,8 @@ class SupportFinder:
         is_tail = is_plain and len(digits) >= _MIN_TAIL_DIGITS and digits in self._coded_text
         # A flight's number is often given without its airline's code.
         is_tail = is_tail or (is_plain and len(digits) == 3 and any(own.endswith(digits) for own in self._short_codes))
-        is_fragment = not (number.currencies or number.is_spelled) and number.size in self._fragments
+        is_amount = number.currencies or number.is_spelled or number.unit == PERCENT
+        is_fragment = not is_amount and number.size in self._fragments
         is_fragment = is_fragment or (is_plain and len(digits) > 2 and digits in self._named_in_calls)
         return Support(exact, is_tail or is_fragment or self._is_clocked(number))
 
@@ -148,15 +150,21 @@ class SupportFinder:
                 in_zone = (
                     value.names_zone and self._has_zoned_time and any((m - value.minutes[0]) % 30 == 0 for m in held)
                 )
-                return in_zone or self._is_asked_hour(value) or self._is_length(value)
+                return in_zone or self._is_asked_hour(value) or self._is_length(value) or self._is_packed(value)
             case Date():
                 packed = (f"{day.year}{day.month:02}{day.day or 0:02}" for day in value.days)
                 return (
                     any(own in self._compact_text for own in packed)
                     or self._is_in_parts(value)
-                    or self._is_slashed(value)
+                    or self._is_in_shorthand(value)
                 )
         return False
+
+    def _is_packed(self, time: Time) -> bool:
+        """Timetables write 3:15 PM as `1515`. One that could be a year proves nothing."""
+        packed = (f"{minute // 60:02}{minute % 60:02}" for minute in time.minutes)
+        sheets = self._ledger.sheets_of("result")
+        return any(own in sheet.words for own in packed if not "1990" < own < "2040" for sheet in sheets)
 
     def _is_length(self, time: Time) -> bool:
         for at, number in self._ledger.numbers if time.minutes[0] else ():
@@ -173,11 +181,19 @@ class SupportFinder:
         records = {record for record, key, _ in parts if key == ("month",)}
         return any(all((record, *part) in parts for part in wanted) for record in records)
 
-    def _is_slashed(self, date: Date) -> bool:
-        """`4/15` is read as two numbers, since it may as well be a fraction."""
-        _, month, day = date.days[0]
-        spelled = re.compile(rf"(?<![\d/])(?:0?{month}/0?{day}|0?{day}/0?{month})(?![\d/])")
-        texts = (own.fact.value for own in self._ledger.fields if own.stems and "/" in own.fact.value)
+    def _is_in_shorthand(self, date: Date) -> bool:
+        """`4/15`, a card's `02/25` and `12JUN` are not read as dates, since they may as well be fractions or codes."""
+        year, month, day = date.days[0]
+        name = calendar.month_abbr[month].upper()
+        forms = (
+            f"0?{month}/0?{day}|0?{day}/0?{month}|0?{day}{name}" if day else f"0?{month}/(?:20)?{(year or 0) % 100:02}"
+        )
+        spelled = re.compile(rf"(?<![\d/])(?:{forms})(?![\d/])")
+        texts = (
+            own.fact.value
+            for own in self._ledger.fields
+            if own.stems and ("/" in own.fact.value or name in own.fact.value)
+        )
         return any(map(spelled.search, texts))
 
     def _is_asked_hour(self, time: Time) -> bool:

@@ -28,7 +28,7 @@ class Lesson:
 
 
 def lessons_of(rows: Iterable[Row], maker: ClaimMaker, plan: Plan) -> Iterator[Lesson]:
-    """A corrupted answer repeats most of its original, so each group gives a sentence once."""
+    """A corrupted answer repeats most of its original, so each group gives a sentence once for each reading of it."""
     cache, given = ContextCache(), set()
     for row in (row for row in rows if row.has_word_labels):
         example = row.example
@@ -36,7 +36,7 @@ def lessons_of(rows: Iterable[Row], maker: ClaimMaker, plan: Plan) -> Iterator[L
         is_taught = row.seen.is_checked & ~row.labels[:, MISSING_TOOL]
         for claim in maker.claims(exhibit, row.seen, only_suspects=False):
             labels = row.labels[claim.words, :MISSING_TOOL]
-            key = (example.group, claim.text, labels.tobytes())
+            key = (example.group, claim.text, labels.tobytes(), row.seen.is_novel[claim.words].tobytes())
             weight = min(row.weight, _HEAVIEST_ROW) * plan.model_shares.get(example.origin, 1.0)
             weight *= _worth_of_an_error(row) if labels.any() else 1
             weight *= 1 if claim.is_suspect else _WITH_NO_SUSPECT_WORD

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from groundstream.fitting.examples import Example, draw
 from groundstream.fitting.placement import with_claim_moved
-from groundstream.fitting.rewrites import RATES, rewrites_of
+from groundstream.fitting.rewrites import RATES, TERSE_SHARE, rewrites_of
 from groundstream.settings import HELD_OUT_SHARE, SEED, TUNING_CLAIMS
 
 REWRITTEN = "rewrites"
@@ -35,4 +35,4 @@ class Plan:
         kept = [example for example in examples if not self.is_held_out(example) and example.turn.answer.strip()]
         yield from (with_claim_moved(example, self.seed) for example in kept)
         rates = {kind: rate for kind, rate in RATES.items() if kind not in self.left_out_rewrites}
-        yield from rewrites_of(kept, rates, self.seed)
+        yield from rewrites_of(kept, rates, self.seed, TERSE_SHARE)

@@ -9,6 +9,7 @@ from groundstream.context.evidence import gather
 from groundstream.fitting import corruptors, hard_negatives, offer_rewrites
 from groundstream.fitting.examples import Example
 from groundstream.fitting.material import Donors, Material
+from groundstream.fitting.terse_keys import with_terse_keys
 
 Rewrite = Callable[[Material, random.Random], Example | None]
 
@@ -40,14 +41,23 @@ RATES = {
     "derived": 1.0,
     "moved_last": 0.15,
 }
+TERSE_SHARE = 0.5
 
 
-def rewrites_of(examples: Sequence[Example], rates: Mapping[str, float], seed: int) -> Iterator[Example]:
-    """Rewrites of the clean turns that have a tool result or source. No kind's draws depend on another's."""
+def rewrites_of(
+    examples: Sequence[Example], rates: Mapping[str, float], seed: int, terse_share: float = 0.0
+) -> Iterator[Example]:
+    """Rewrites of the clean turns that have a tool result or source. No kind's draws depend on another's.
+
+    A share of the turns first have their results' keys cut short. Their errors do too, so that is no sign of either.
+    """
     clean = [example for example in examples if not example.hallucinated and example.turn.answer.strip()]
     donors = Donors(clean)
     cache = ContextCache()
     for example in clean:
+        if example.random("terse", seed).random() < terse_share and (terse := with_terse_keys(example, seed)):
+            example = terse
+            yield replace(terse, made_by="terse_keys", weight=1.0)
         (exhibit,) = gather([example.turn], cache)
         if not exhibit.answer.words or not any(piece.is_retrieved for piece in exhibit.evidence):
             continue

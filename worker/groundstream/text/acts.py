@@ -62,9 +62,11 @@ _ASIDE_TO_END = _pattern(
 _ASIDE_CLAUSE = _pattern(
     r"thanks?|(?:you're|you are) (?:very |most )?welcome|my pleasure|no (?:problem|worries)",
     r"sorry(?! to (?:say|report))",
-    r"apolog\w+|i (?:\w+ )?(?:understand|appreciate)|i'm glad|(?<!\w )(?:enjoy|wishing|congratulations|cheers|goodbye)",
+    r"apolog\w+|i (?:\w+ )?(?:understand|appreciate|know|realize)|i'm glad",
+    r"(?<!\w )(?:enjoy|wishing|congratulations|cheers|goodbye)",
     r"have an? (?:\w+ ){1,3}(?:day|time|trip|flight|evening|weekend|journey|stay|one)|good luck|best of luck",
-    r"(?:safe travels|take care|best wishes|best regards)|(?<!\w )happy \w+ing|(?<!\w )if (?:you|there's|there is any)",
+    r"(?:safe travels|take care|best wishes|best regards)|(?<!\w )happy \w+ing",
+    r"(?<!\w )if (?:you|there's|there is any|(?:some|any)thing)",
     r"(?<!\w )if (?:it|that|this) (?:helps|is (?:useful|helpful))",
     r"(?:no|any) (?:\w+ ){0,2}(?:information|details|mention)|(?:does|do|did)(?: not|n't) (?:say|mention"
     r"|specify|state)",
@@ -74,6 +76,7 @@ _CODE_BLOCK = re.compile(
     r"^ *```(?:python|py|js|javascript|ts|typescript|sql|bash|sh|shell|java|go|rust|c|cpp)\n.*?```", re.M | re.S
 )
 YES_OR_NO = re.compile(r"\W*(yes|no)\W*", re.IGNORECASE)
+_OPENING_REPLY = re.compile(r"\W*(?:yes|no|not (?:quite|yet|exactly|right now|anymore))\W*", re.IGNORECASE)
 _INTERJECTION = re.compile(
     r"\W*(?:sure(?: thing)?|certainly|of course|absolutely|great(?: news)?|good news|ok(?:ay)?|alright|all right"
     r"|perfect|got it|understood|hello|hi|hey|good (?:morning|afternoon|evening)|unfortunately)(?: there)?\W*",
@@ -139,7 +142,9 @@ def _parts(text: str, sentence: Sentence, offers: list[Offer]) -> list[tuple[Ran
 
 def _is_interjection(text: str, clause: Range) -> bool:
     """An opening `Yes` is spelled out by what follows it. Alone, it is the claim."""
-    is_lead = clause[0] < 3 and YES_OR_NO.fullmatch(text, *clause) and len(text[clause[1] : clause[1] + 20].strip()) > 3
+    is_lead = (
+        clause[0] < 3 and _OPENING_REPLY.fullmatch(text, *clause) and len(text[clause[1] : clause[1] + 20].strip()) > 3
+    )
     return bool(is_lead or _INTERJECTION.fullmatch(text, *clause))
 
 
