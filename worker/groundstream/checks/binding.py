@@ -58,7 +58,7 @@ class Binder:
             if (
                 not len(rivals)
                 and not isinstance(value, Name)
-                and not (self._is_in_pair(value) or self.is_whole(value))
+                and not (self._is_in_pair(value) or is_whole(self._scopes, value))
             ):
                 kind = "wrong_field"
                 rivals = self._other_fields(value, holder, others[ledger.parents[others] == ledger.parents[holder]])
@@ -134,13 +134,6 @@ class Binder:
         return bool(_PAIR.search(self._scopes.answer.text, max(0, value.start - 2), value.end + 2)) and isinstance(
             value, Number
         )
-
-    def is_whole(self, value: Value) -> bool:
-        """In `25 of 60 payments`, the noun is the key of the part."""
-        joint = _OF.search(self._scopes.answer.text, max(0, value.start - 24), value.start)
-        parts = self._scopes.values_in((joint.start() - 12, joint.start()))[-1:] if joint else []
-        sizes = [own.size for own in parts if isinstance(own, Number) and joint and own.end == joint.start()]
-        return isinstance(value, Number) and any(size < value.size for size in sizes)
 
     def _is_proper(self, value: Value) -> bool:
         text = self._scopes.answer.text
@@ -261,3 +254,11 @@ class Binder:
         alike = (other for other in self._scopes.values_in(ring) if other is not value and type(other) is type(value))
         stated = [position for other in alike for position in self._support_of(other).exact] if len(fields) else []
         return fields[~self._ledger.among(fields, stated)]
+
+
+def is_whole(scopes: Scopes, value: Value) -> bool:
+    """In `25 of 60 payments`, the noun is the key of the part."""
+    joint = _OF.search(scopes.answer.text, max(0, value.start - 24), value.start)
+    parts = scopes.values_in((joint.start() - 12, joint.start()))[-1:] if joint else []
+    sizes = [own.size for own in parts if isinstance(own, Number) and joint and own.end == joint.start()]
+    return isinstance(value, Number) and any(size < value.size for size in sizes)

@@ -8,7 +8,8 @@ from itertools import combinations, permutations
 import numpy as np
 
 from groundstream.checks.scope import Scopes
-from groundstream.checks.support import Support, is_utc
+from groundstream.checks.support import Support
+from groundstream.checks.traces import is_utc
 from groundstream.values.types import Date, Day, Number, Time, Value
 
 _DAY_MINUTES = 1440
