@@ -18,6 +18,12 @@ OWNER = {"ticket": 7731, "owner": "Lena Marsh"}
 PARCEL = {"weight_kg": 14.2, "depot": "Leicester, GB"}
 DEBITS = [{"shop": "Forno", "amount": -81.5}, {"shop": "Kiosk", "amount": -9.25}]
 SHOPS = [{"name": "Birch Deli", "open_now": False}, {"name": "Corner Store", "open_now": True, "closes": "22:00"}]
+LEGS = [{"leaves": f"{hour:02}:00", "lands": f"{hour + 2:02}:30"} for hour in (5, 9)]
+PARTY = {"paid": 285, "fare": 311, "passengers": ["Ada", "Bo"]}
+FARES = [
+    {"flight": "XA14", "seats": {"economy": 9}, "prices": {"economy": 164}},
+    {"flight": "XA29", "seats": {"economy": 3}, "prices": {"economy": 139}},
+]
 
 PAIRS = [
     (BOOKS, ENTRIES, "Salt Roads", "Winter Maps", "other_name", "$[0].title"),
@@ -67,6 +73,16 @@ def test_the_wrong_words_and_their_field_are_named(context, frame, right, wrong,
         ({"length": "PT2H35M"}, "It takes {}.", "2 hours 35 minutes", "2 hours 45 minutes"),
         ({"peak": {"kw": 3.4}}, "It peaked at {} W.", "3,400", "3,700"),
         ({"note": "Send the draft by 6/18."}, "The draft is due June {}.", "18", "28"),
+        ({"duration": 2750000000, "duration_unit": "ns"}, "It took {} s.", "2.75", "2.95"),
+        ({"fix_minutes": 960}, "It took {} business hours.", "16", "19"),
+        (
+            {"card": "credit_card_2135", "a": 2000, "b": 145},
+            "Of 2,000, 145 went to the card ending in {}.",
+            "2135",
+            "2145",
+        ),
+        (LEGS, "There is a {} layover.", "90-minute", "80-minute"),
+        (PARTY, "At $311 and not $285, it is {} more in total.", "$52", "$62"),
         ({"shots": "7-12"}, "She went {}.", "7-of-12", "9-of-12"),
         (
             {"a": "2026-05-04T14:00:00Z", "b": "2026-05-04T15:30:00Z"},
@@ -87,6 +103,16 @@ def test_a_value_that_takes_working_out_passes_and_another_does_not(context, fra
     [
         ({"out": 88120, "fee": {"amount": 4, "ccy": "EUR"}}, "You get ¥88,120, after a €4 fee."),
         ([{"name": "Inn", "rate": 96, "score": 8.8}], "| Hotel | Night | Rating |\n|---|---|---|\n| Inn | €96 | 8.8 |"),
+        (FARES, "1. XA14\n   - Economy: $164 (9 seats left)\n2. XA29\n   - Economy: $139 (3 seats left)"),
+        ({"to": "ORD", "passenger": "Omar", "fare": 158}, "For $158 the passenger will then arrive in Chicago."),
+        ({"owner": "Omar", "fare": 158}, "| Trip | Paid |\n|---|---|\n| 1 | $158 |"),
+        ({"cards": {"gift_card_3318": {"balance": 47}}}, "Your gift_card_3318 holds $47."),
+        ({"shirts": ["a", "b", "c", "d", "e"]}, "We have 5 T-shirts."),
+        ({"status": "pending"}, "The change is complete."),
+        ({"base": "GBP", "JPY": 189.24}, "The rate is 1 GBP = 189.24 JPY."),
+        ({"exp": "02/25", "due": "2025-03-19"}, "The card expired in February 2025."),
+        ({"canEdit": False, "by": "Ian"}, "It was last edited by Ian."),
+        ({"values": [["Area", "Sales", "Target"], ["East", 184, 175]]}, "East: 184 (above target)"),
         ({"vans": 11, "alerts": ["V1", "V7"]}, "Two of your 11 vans have alerts."),
         ("FROST WARNING FROM 9 PM TO NOON.", "There is a frost warning from 9 PM until noon."),
     ],

@@ -23,8 +23,8 @@ _HEADING_WORDS = 7
 _KEY_REACH_CHARS = 32
 _LINE_REACH_CHARS = 200
 _EXCEPTING = stem_set("except excluding unlike besides")
-_REPLACED_BY = re.compile(
-    r"\b(?:(?:exchang|swap|replac|switch|chang)\w* (?:\S+ ){0,5}?(?:for|with|to) |new(?: \w+)?\**:)", re.IGNORECASE
+REPLACED_BY = re.compile(
+    r"→|->|\b(?:(?:exchang|swap|replac|switch|chang)\w* (?:\S+ ){0,5}?(?:for|with|to) |new(?: \w+)?\**:)", re.IGNORECASE
 )
 _OF = re.compile(r"\** (?:out )?of (?:the |your )?\**$")
 _COMPARED = re.compile(r"\b(?:above|below|over|under|against|versus|vs|than|ahead of|short of)\b")
@@ -78,7 +78,7 @@ class Binder:
 
     def _without_replaced(self, value: Value, holder: int, peers: Positions) -> Positions:
         """What an item is `exchanged for` comes from a catalogue, and the order that is named holds the old one."""
-        if not len(peers) or not _REPLACED_BY.search(
+        if not len(peers) or not REPLACED_BY.search(
             self._scopes.answer.text, self._scopes.sentence((value.start, value.end))[0], value.start
         ):
             return peers
@@ -152,6 +152,10 @@ class Binder:
             telling = self._telling_labels(value, ring, ring == rings[0])
             for label in self._scopes.labels(ring, (value.start, value.end)) - self._ruled_out(value, ring):
                 reach = self._ledger.reach(label)
+                # The `economy` of `economy seats` is a key of one record, and the cabin of another.
+                is_its_key = label.startswith("name:") and self._has_key(holder, label.removeprefix("name:"))
+                if is_its_key and holder not in reach:
+                    continue
                 if holder in reach:
                     fits_all &= self._ledger.among(rivals, reach)
                 elif label in telling or (label.startswith("key:") and not isinstance(value, Name)):
@@ -161,6 +165,15 @@ class Binder:
                 return rivals[fits_all & fits_more]
             rivals = rivals[fits_all]
         return rivals[:0]
+
+    def _has_key(self, holder: int, word: str) -> bool:
+        """Whether a field in or under the holder's own object has this key."""
+        ledger, keyed = self._ledger, self._ledger.reach(f"key:{word[:6]}")
+        fact, sheet = ledger.fields[holder].fact, ledger.sheets[ledger.owners[holder]]
+        if " " in word or not len(keyed) or len(fact.path or ()) < 2:
+            return False
+        run, start = sheet.runs[fact.document, (fact.path or ())[:-1]], ledger.starts[ledger.owners[holder]]
+        return bool(((keyed >= start + run.start) & (keyed < start + run.stop)).any())
 
     def _ruled_out(self, value: Value, ring: Range) -> set[str]:
         """After `Item 7001 is not available.`, the next sentence is about another."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from datetime import date
-from itertools import combinations, permutations
+from itertools import combinations, pairwise, permutations
 
 import numpy as np
 
@@ -16,6 +16,9 @@ _DAY_MINUTES = 1440
 _LENGTH_KEYS = frozenset("duration length delay eta".split())
 _MINUTES = {"second": 1 / 60, "minute": 1, "hour": 60, None: 1}
 _ROUGHLY = re.compile(r"\b(?:about|around|roughly|approximately|(?:just|shortly|a little) (?:after|before|past)) \**$")
+# A wait runs from one time in a result to the next.
+_WAIT = re.compile(r"\b(?:layover|connection|stopover|gap|break)\b")
+_MAX_TIMES = 60
 _ROUGH_MINUTES = 15
 _ZONE = re.compile(r"\b(?:[A-Z][a-z]+|local|your) time\b|\b(?:[ECMP][SD]?T|BST|CES?T|IST|JST|AE[SD]T)\b")
 _ELSEWHERE = re.compile(r"\** (?:in [A-Z]|(?:in )?your (?:local )?time|for you\b|[A-Z]\w+ time)")
@@ -100,6 +103,9 @@ def lengths_of_time(scopes: Scopes, number: Number, relevance: np.ndarray) -> It
     if kind is Time:
         minutes = list({value.minutes[0] for value in values if isinstance(value, Time)})[:20]
         yield from ((a - b) % _DAY_MINUTES / _MINUTES[number.unit] for a, b in permutations(minutes, 2))
+        if _WAIT.search(scopes.answer.text, *scopes.clause((number.start, number.end))):
+            held = [own for at in holders[-_MAX_TIMES:] for own in ledger.fields[at].values if isinstance(own, Time)]
+            yield from ((b.minutes[0] - a.minutes[0]) % _DAY_MINUTES / _MINUTES[number.unit] for a, b in pairwise(held))
         return
     days = {value.days[0] for value in (*values, *_today(scopes)) if isinstance(value, Date)}
     year = max((day.year for day in days if day.year), default=2000)

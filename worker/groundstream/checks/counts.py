@@ -29,7 +29,11 @@ def counts_of(scopes: Scopes) -> set[int]:
         if len(path := fact.path or ()) > 1 and isinstance(path[-2], str) and path[-2][-1:].isdigit()
     )
     tallies = (*alike.values(), *filter(None, rest), *items.values(), *calls.values(), *by_id.values())
-    return {*(length for _, _, length in ledger.lists), *_uniform_sizes(ledger), *tallies}
+    # The items of several orders, each from its own call.
+    across = Counter[tuple[str, ...]]()
+    for _, path, length in ledger.lists:
+        across[tuple(step for step in path if isinstance(step, str))] += length
+    return {*(length for _, _, length in ledger.lists), *across.values(), *_uniform_sizes(ledger), *tallies}
 
 
 def counts_what_follows(text: str, number: Number) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from groundstream.checks.binding import REPLACED_BY
 from groundstream.checks.findings import Finding
 from groundstream.checks.ledger import Ledger
 from groundstream.checks.scope import Scopes
@@ -209,6 +210,9 @@ def _judge(
         return None
     relevance = scopes.relevance(place) + _named_record(scopes, place)
     least = relevance[positions].max() - 0.2
+    # What a thing is exchanged for is not the thing that the sentence names.
+    if REPLACED_BY.search(answer.text, scopes.sentence(place)[0], place[0]):
+        least = 0.0
     meant = [position for position in positions if relevance[position] >= least]
     # A field that is null or `none` in one record may hold a date or a name in the record that is meant.
     peers = np.flatnonzero((scopes.ledger.columns == scopes.ledger.columns[meant[-1]]) & (relevance >= least))

@@ -21,6 +21,7 @@ from groundstream.values.types import Name
 _PLACE_KEYS = stem_set("city town location country region state headquarters origin destination address port")
 _STATE_KEYS = frozenset("status state type category result message".split())
 _PLACE_WORDS = frozenset("in to from at near".split())
+_PASSED_PLACE_WORDS = _PLACE_WORDS | {"via", "through", "leaving", "and"}
 _NOT_NAMES = frozenset(map(stem, [*WEEKDAYS, *MONTHS, "celsius", "fahrenheit"]))
 _LIST_JOINT = re.compile(r",? (?:and|or) |, ")
 _CODE = re.compile(r"[A-Z]{2,4}")
@@ -63,6 +64,8 @@ def check_names(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
             yield Finding("other_name", *place, ledger.cite(position))
         elif _extends_list(scopes, names, run, known):
             yield Finding("extra_item", *place)
+        elif _needs_no_field(scopes, place, before, codes):
+            continue
         elif len(new) <= _FEW_NAMES and (position := _left_out(scopes, report, place)) is not None:
             yield Finding("stray_name", *place, ledger.cite(position))
         elif len(new) <= _FEW_NAMES and (position := _nearest_unsaid(scopes, place, said)) is not None:
@@ -86,6 +89,16 @@ def _stands_beside_code(text: str, place: Range, codes: set[str]) -> bool:
     """`Chicago (ORD)` and `ORD (Chicago)` spell out a returned code."""
     after, before = _CODE_AFTER.match(text, place[1]), _CODE_BEFORE.search(text, max(0, place[0] - 8), place[0])
     return any(found and found[1].lower() in codes for found in (after, before))
+
+
+def _needs_no_field(scopes: Scopes, place: Range, before: list[Word], codes: set[str]) -> bool:
+    """A column's heading, a time zone, or a place or size that a returned code may stand for."""
+    answer, ledger = scopes.answer, scopes.ledger
+    sentence = answer.sentences[scopes.word_at(place).sentence]
+    is_heading = answer.text.startswith("|", sentence.line[0]) and not sentence.table_header
+    is_place = bool(before) and before[-1].text.lower() in _PASSED_PLACE_WORDS and any(len(own) == 3 for own in codes)
+    is_initial = any(field.fact.value == answer.text[place[0]] for field in ledger.fields)
+    return is_heading or is_place or is_initial or answer.text.startswith((" time", " Time"), place[1])
 
 
 def _abbreviates(code: str, name: str) -> bool:

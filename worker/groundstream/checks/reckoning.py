@@ -33,6 +33,7 @@ _ANNOUNCING = TOTAL_WORDS | CHANGE_WORDS | stem_set("than per each leave over un
 _BASIS_POINTS = (" basis point", " bp")
 _WHOLE_WORDS = stem_set("total share all account")
 _DOUBLING = stem_set("round both twice double pair")
+_PARTY = 6
 _CLOSE = 4
 _FIELDS = 12
 _RECORDS = 4
@@ -99,6 +100,12 @@ class Reckoner:
             yield 2 * close
         yield _added(close, close)
         yield _steps(number, near, near + self._asked)
+        if number.currencies and words & TOTAL_WORDS:
+            # A difference in price, for each of a party.
+            prices = _sizes(sorted(alike, key=lambda own: abs(own.start - number.start))[:_PARTY])
+            yield np.outer(
+                list({size for _, _, size in self._ledger.lists if 1 < size <= _PARTY}), _added(prices, prices)
+            ).ravel()
         for group in self._groups(ranked, self._ledger.parents):
             yield scaled(_steps(number, group, group))
         for group in self._groups(ranked, self._ledger.columns):

@@ -30,6 +30,8 @@ Standing = Literal["stated", "loose", "derived", "wrong"]
 _MAX_NUMBERING = 12
 # A rate is given for one of something: `1 GBP = 189 JPY`.
 _ONE_UNIT = re.compile(r"(?: [A-Za-z]+){0,2}\** (?:=|≈|equals|buys|is (?:worth|equal to|equivalent to)) ")
+# No arithmetic gives an id.
+_NAMES_A_THING = re.compile(r"\b(?:ending(?: in| with)?|id|code|zip)[:* ]+$", re.IGNORECASE)
 _NUMBERING_WORDS = frozenset("option step part passage item choice number no top phase point method way day".split())
 
 
@@ -119,6 +121,8 @@ class _ValueChecker:
         return said == set(map(stem, key)) and not said & TOTAL_WORDS
 
     def _is_implied(self, number: Number, right: list[Number], relevance: np.ndarray, finding: Finding) -> bool:
+        if _NAMES_A_THING.search(self._scopes.answer.text, max(0, number.start - 20), number.start):
+            return False
         return (
             # A slip of one digit in a field that the answer points at is likelier than an unannounced sum.
             self._arithmetic.implies(number, right, relevance, finding.kind != "near_miss")
@@ -139,7 +143,7 @@ class _ValueChecker:
             return True
         if not isinstance(value, Number) or value.currencies or value.unit or value.amounts[0].step != 1:
             return False
-        if value.is_spelled and text[value.end : value.end + 1] == "-":
+        if text.startswith("xx", value.end) or (value.is_spelled and text[value.end : value.end + 1] == "-"):
             return True
         before, after = text[max(0, value.start - 12) : value.start].lower(), text[value.end : value.end + 3]
         if before.endswith(("out of ", "/")) and value.size in (5, 10, 100):

@@ -1,6 +1,7 @@
 """Check words that name a state, such as `pending` or `sunny`, and weekdays, against the fields that hold one."""
 
 import calendar
+import re
 from collections.abc import Iterator
 
 from groundstream.checks.endings import Outcome
@@ -15,6 +16,7 @@ from groundstream.values.types import Date, Name
 _STATE_WORDS = 3
 _ANY_STATE = frozenset[str]().union(*STATE_SETS)
 _WEEKDAYS = [stem(day) for day in WEEKDAYS]
+_STEP_DONE = re.compile(r"\b(?:change|update|modification|swap|switch)s? (?:is|are) (?:now )?(?:completed?|done)$")
 _BESIDE_CHARS = 4
 _FAILURES = stem_set("failed failure")
 
@@ -58,6 +60,8 @@ def check_states(scopes: Scopes, report: ValueReport, outcomes: list[Outcome]) -
                 at = unsaid[scopes.relevance(place)[unsaid].argmax()]
                 # What was `submitted successfully` may well be pending.
                 is_manner = answer.text[slice(*place)].lower() == "successfully"
+                # So may an order whose `change is complete`.
+                is_manner = is_manner or bool(_STEP_DONE.search(answer.text, max(0, place[0] - 30), place[1]))
                 if not is_manner or "failed" in map(states.get, ledger.fields[at].stems):
                     found[place] = Finding("other_state", *place, ledger.cite(at))
     yield from found.values()

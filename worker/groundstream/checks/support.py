@@ -58,10 +58,10 @@ class SupportFinder:
     @cached_property
     def _by_unit(self) -> dict[str | None, list[tuple[float, int]]]:
         rows: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
-        units = self._ledger.unit_fields
+        units, anywhere = self._ledger.unit_fields, _units_by_result(self._ledger)
         for i, (at, number) in enumerate(self._ledger.numbers):
             declared = number.unit or units.get(int(self._ledger.parents[at]))
-            declared = declared or usual_unit(self._ledger.fields[at].key)
+            declared = declared or usual_unit(self._ledger.fields[at].key) or anywhere.get(self._ledger.owners[at])
             for unit, amount in product({number.unit, declared}, number.amounts):
                 rows[unit].append((amount.size, i))
         return {unit: sorted(own) for unit, own in rows.items()}
@@ -119,6 +119,16 @@ class SupportFinder:
         """Dates, times and ids say what a call was about. An amount in its arguments supports nothing."""
         sheets = self._ledger.arguments.values()
         return [v for sheet in sheets for own in sheet.fields for v in own.values if not isinstance(v, Number)]
+
+
+def _units_by_result(ledger: Ledger) -> dict[int, str]:
+    """A unit that a result names once, as in `duration_unit`, may be that of any of its numbers."""
+    named = (
+        (at, own)
+        for at, own in enumerate(ledger.fields)
+        if own.stems and "unit" in (*own.key[-1:], *(own.fact.path or ())[-3:-2])
+    )
+    return {ledger.owners[at]: unit for at, own in named if (unit := unit_named(own.fact.value))}
 
 
 @lru_cache(maxsize=4096)

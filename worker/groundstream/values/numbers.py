@@ -38,14 +38,18 @@ _NUMBER = re.compile(
     r"(?=[-+–$€£¥₹₩U\d.]|\b[tfsenoTFSENO])"
     rf"(?P<sign>(?<![\w\0%).-])[-+–])?(?P<symbol>(?:US)?[$€£¥₹₩] ?)?(?P<inner_sign>(?<=[$€£¥₹₩])-)?"
     rf"(?:(?P<digits>{_DIGITS})|(?P<spelled>{_SPELLED}))"
-    rf"(?: ?(?P<scale>{'|'.join(sorted(SCALE_WORDS, key=len, reverse=True))}|Million|Billion)(?![A-Za-z]))?"
+    rf"(?: ?(?P<scale>{'|'.join(sorted(SCALE_WORDS, key=len, reverse=True))}|Million|Billion)"
+    # `5 T-shirts` are not five trillion.
+    r"(?![A-Za-z])(?!(?<= [A-Z])-[A-Za-z]))?"
     r"(?P<ordinal>(?:st|nd|rd|th)\b)?"
 )
 _UNIT = re.compile(r"\**[ -]?\**((?:[A-Za-z.]+ )?[A-Za-z]+(?:/[a-z]+)?|° ?[CF]|[µμ]s|[%℃℉$€£¥₹₩円元])(?![A-Za-z])")
 _CODE_BEFORE = re.compile(r"\b([A-Z]{3}) $")
 _HEDGES: dict[Hedge, re.Pattern[str]] = {
     "about": re.compile(
-        r"(?:about|approx\w*\.?|around|roughly|nearly|almost|close to|circa|some|[~≈約约])[ *]*$", re.I
+        r"(?:about|approx\w*\.?|around|roughly|nearly|almost|close to|circa|some|[~≈約约]"
+        r"|\b(?:un[oa]s|aproximadamente|cerca de|environ|etwa|rund|ongeveer))[ *]*$",
+        re.I,
     ),
     "over": re.compile(r"(?:over|above|more than|at least|exceed\w*|>)[ *]*$", re.I),
     "under": re.compile(r"(?:under|below|less than|fewer than|up to|within|<)[ *]*$", re.I),

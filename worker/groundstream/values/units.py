@@ -54,6 +54,7 @@ _CURRENCIES = {name: frozenset(codes.split()) for names, codes in _CURRENCY_NAME
 
 def unit_named(spelling: str) -> str | None:
     lowered = spelling.lower().replace("° ", "°").removeprefix("degrees ").replace("per cent", "percent")
+    lowered = lowered.removeprefix("business ").removeprefix("working ").removeprefix("calendar ")
     lowered = lowered.replace("percentage points", "percent").replace("percentage point", "percent")
     return _UNITS.get(lowered) or _PLURALS.get(lowered)
 
