@@ -2,6 +2,7 @@
 
 import pytest
 from groundstream.checks.review import review
+from groundstream.text.acts import Act
 
 from tests.support.transcripts import assistant, chat, exchange, exhibit_of, user
 
@@ -48,3 +49,10 @@ def test_an_answer_may_not_pass_over_the_call_that_failed(calls, right, wrong, s
 @pytest.mark.parametrize(("call", "state"), [(POD, "answered"), (BUILD, "failed")])
 def test_an_exit_code_counts_only_at_the_edge_of_a_printout(call, state):
     assert [own.state for own in checked([call], "Done.").outcomes] == [state]
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_claim"), [("The film Roads Without End came out in May.", True), ("It says Film Not Found.", False)]
+)
+def test_a_negation_in_a_title_is_no_report_of_an_empty_result(answer, is_claim):
+    assert (Act.STATEMENT in checked([("search_films", {"hits": []}, {})], answer).acts) == is_claim

@@ -10,9 +10,9 @@ from groundstream.checks.scope import Scopes
 from groundstream.checks.setbacks import check_setbacks
 from groundstream.text.acts import Act
 from groundstream.text.answer import Answer
-from groundstream.text.claims import ADMISSION, SUCCESS, admits_setback, is_asserted
+from groundstream.text.claims import ADMISSION, SUCCESS, admits_setback, has_denial, is_asserted
 from groundstream.text.sentences import Range
-from groundstream.text.words import NEGATIONS, is_negation, split_identifier, stem, stem_set
+from groundstream.text.words import NEGATIONS, split_identifier, stem, stem_set
 from groundstream.values.types import Date
 
 _FAILURE = re.compile(
@@ -123,7 +123,7 @@ def outcome_reports(answer: Answer, outcomes: list[Outcome]) -> Iterator[Range]:
         yield from (match.span() for match in _DID_NOT.finditer(answer.text))
     elif states & {"failed", "empty"}:
         for clause in answer.clauses:
-            is_denial = any(is_negation(word.text) for word in answer.words_in(*clause))
+            is_denial = has_denial(answer.words_in(*clause))
             if is_denial or ADMISSION.search(answer.text, *clause) or _WAY_OUT.search(answer.text, *clause):
                 yield clause
     elif states == {"succeeded"}:

@@ -22,6 +22,8 @@ _NEAR_THE_WORST = 0.9
 _WHOLE_SENTENCE = 0.7
 # A contradiction this likely keeps its own span, whatever surrounds it.
 _CITED = 0.7
+# Beside one of those, another word must be this likely.
+_BESIDE_CITED = 0.5
 _MAX_FIELD_SEARCHES = 200
 
 
@@ -68,7 +70,7 @@ def marked_runs(seen: Observation, words: Floats) -> list[tuple[int, int, int]]:
     strength = np.where(is_contradiction | (words[:, MISSING_TOOL] > 0), total, claim) * (total > 0)
     # The words around a wrong value look doubtful because of it.
     is_cited = _cited(seen, words)
-    is_beside = np.isin(seen.clauses, seen.clauses[is_cited]) & ~is_contradiction
+    is_beside = np.isin(seen.clauses, seen.clauses[is_cited]) & (~is_contradiction | (total < _BESIDE_CITED))
     strength[is_beside & ~seen.columns["wrong"] & (words[:, MISSING_TOOL] == 0)] = 0
     is_marked = strength >= min(_MARKED, _NEAR_THE_WORST * strength.max())
     types = np.where(is_marked, np.where(is_contradiction, CONTRADICTION, OVERGENERATION), -1)

@@ -1,9 +1,11 @@
 """The words in which an answer says that something was done, or owns up that it was not."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 from groundstream.text.acts import Act
-from groundstream.text.answer import Answer
+from groundstream.text.answer import Answer, Word
 from groundstream.text.sentences import Range
 from groundstream.text.words import is_negation, stem_set
 
@@ -28,7 +30,17 @@ _SUPPOSING = stem_set("if once until when unless before after")
 
 
 def admits_setback(answer: Answer) -> bool:
-    return any(is_negation(word.text) for word in answer.words) or bool(ADMISSION.search(answer.text))
+    return has_denial(answer.words) or bool(ADMISSION.search(answer.text))
+
+
+def has_denial(words: Sequence[Word]) -> bool:
+    """The `Without` of a title denies nothing, though the `Not` of `Order Not Found` does."""
+    in_titles = {
+        word.start
+        for before, word in pairwise(words)
+        if before.text.istitle() and word.text.istitle() and word.start == before.end + 1 and word.text != "Not"
+    }
+    return any(is_negation(word.text) and word.start not in in_titles for word in words)
 
 
 def is_asserted(answer: Answer, acts: list[Act], place: Range) -> bool:
