@@ -80,7 +80,7 @@ class Arithmetic:
         for position, number in self._ledger.numbers:
             field = self._ledger.fields[position]
             if (path := field.fact.path) and not field.is_prose:
-                owner, entry = self._ledger.owners[position], (position, number.size * (number.sign or 1))
+                owner, entry = self._ledger.owners[position], (position, number.signed_size)
                 cell = path[-1] if is_cell(path) else None
                 groups["column", owner, cell, *(step for step in path if isinstance(step, str))].append(entry)
                 if len(path) > 1 and isinstance(path[-2], str):

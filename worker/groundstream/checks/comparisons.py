@@ -105,7 +105,7 @@ def _measure(ledger: Ledger, name: Value, measure: str) -> tuple[int, float] | N
     if not isinstance(name, Name | Identifier) or cues & {cue("rank"), cue("position"), cue("priority")}:
         return None
     found = [
-        (int(at), _signed(number))
+        (int(at), number.signed_size)
         for at in ledger.reach(labels_of(name)[0])
         if cues <= set(map(cue, ledger.fields[at].key)) and ledger.is_single[at]
         for number in ledger.fields[at].values
@@ -119,12 +119,8 @@ def _column(ledger: Ledger, position: int) -> list[tuple[int, float]]:
     path = ledger.fields[position].fact.path or ()
     item = next((i for i in reversed(range(len(path) - 1)) if isinstance(path[i], int)), None)
     return [
-        (at, _signed(number))
+        (at, number.signed_size)
         for at, number in (ledger.numbers if item is not None else ())
         if ledger.columns[at] == ledger.columns[position] and ledger.owners[at] == ledger.owners[position]
         if (ledger.fields[at].fact.path or ())[:item] == path[:item]
     ]
-
-
-def _signed(number: Number) -> float:
-    return number.size * (number.sign or 1)

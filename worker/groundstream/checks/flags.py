@@ -193,8 +193,9 @@ def _judge(
     answer, (first, last, is_prefixed) = scopes.answer, mention
     place = (answer.words[first].start, answer.words[last].end)
     clause = answer.text[slice(*scopes.clause(place))]
-    is_in_table = answer.text.startswith("|", answer.sentences[answer.words[first].sentence].line[0])
-    is_heading = clause.rstrip("* ").endswith(":") or answer.sentences[answer.words[first].sentence].table_header
+    sentence = answer.sentences[answer.words[first].sentence]
+    is_in_table = sentence.table_header or answer.is_table_header(sentence)
+    is_heading = clause.rstrip("* ").endswith(":")
     # `Last edited` says nothing of `can_edit`.
     is_past = scopes.ledger.fields[positions[0]].key[:1] == ("can",) and not _ABLE.search(clause)
     if (

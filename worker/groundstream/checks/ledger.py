@@ -62,6 +62,9 @@ class Ledger:
     def sheets_of(self, *kinds: PieceKind) -> list[Sheet]:
         return [sheet for sheet, piece in zip(self.sheets, self.evidence, strict=True) if piece.kind in kinds]
 
+    def argument_words(self, owner: int) -> set[str]:
+        return self.arguments[owner].words if owner in self.arguments else set()
+
     def holding(self, kind: type) -> Positions:
         """The fields of tool results that hold a value of this kind."""
         if kind not in self._kinds:

@@ -33,8 +33,7 @@ def check_listings(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
 def _lists(answer: Answer) -> dict[tuple[tuple[Range, ...], Range | None], list[Range]]:
     lists: dict[tuple[tuple[Range, ...], Range | None], list[Range]] = defaultdict(list)
     for sentence in answer.sentences:
-        is_header = answer.text.startswith("|", sentence.line[0]) and not sentence.table_header
-        if sentence.is_item and not is_header:
+        if sentence.is_item and not answer.is_table_header(sentence):
             lines = lists[sentence.outline, sentence.table_header]
             lines += [] if sentence.line in lines[-1:] else [sentence.line]
     return lists

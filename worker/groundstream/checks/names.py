@@ -95,7 +95,7 @@ def _needs_no_field(scopes: Scopes, place: Range, before: list[Word], codes: set
     """A column's heading, a time zone, or a place or size that a returned code may stand for."""
     answer, ledger = scopes.answer, scopes.ledger
     sentence = answer.sentences[scopes.word_at(place).sentence]
-    is_heading = answer.text.startswith("|", sentence.line[0]) and not sentence.table_header
+    is_heading = answer.is_table_header(sentence)
     is_place = bool(before) and before[-1].text.lower() in _PASSED_PLACE_WORDS and any(len(own) == 3 for own in codes)
     is_initial = any(field.fact.value == answer.text[place[0]] for field in ledger.fields)
     return is_heading or is_place or is_initial or answer.text.startswith((" time", " Time"), place[1])

@@ -93,7 +93,7 @@ def _steps_taken(ledger: Ledger, outcomes: list[Outcome]) -> set[str]:
     """The words that name only calls that went well, as `commit` does when the push after it fails."""
     named: dict[bool, set[str]] = {True: set(), False: set()}
     for own in outcomes:
-        asked = ledger.arguments[own.owner].words if own.owner in ledger.arguments else set()
+        asked = ledger.argument_words(own.owner)
         named[own.state == "failed"].update(tool_words(ledger, own.owner), asked)
     return named[False] - named[True]
 

@@ -51,7 +51,7 @@ def _carried_on(scopes: Scopes, failed: Outcome, others: list[Outcome]) -> Itera
     yield from _done(scopes, failed, others)
     ledger, answer = scopes.ledger, scopes.answer
     said = {word.stem for word in answer.words}
-    asked = ledger.arguments[failed.owner].words if failed.owner in ledger.arguments else set()
+    asked = ledger.argument_words(failed.owner)
     elsewhere = set(tool_words(ledger, failed.owner)).union(asked, *(ledger.sheets[own.owner].words for own in others))
     reasons = set(filter(is_content, ledger.sheets[failed.owner].words - elsewhere))
     if failed.is_partial or admits_setback(answer) or said & reasons:
@@ -110,7 +110,7 @@ def _subject(ledger: Ledger, failed: Outcome, others: list[Outcome]) -> set[str]
             for part in ([i for i in item if not ledger.fields[i].is_prose], set(owned) - item)
         )
         return set(filter(is_content, own - rest))
-    asked = [ledger.arguments[own.owner].words if own.owner in ledger.arguments else set() for own in (failed, *others)]
+    asked = [ledger.argument_words(own.owner) for own in (failed, *others)]
     returned = (ledger.sheets[own.owner].words for own in others)
     return set(filter(is_content, asked[0].difference(*asked[1:], *returned)))
 
@@ -118,7 +118,8 @@ def _subject(ledger: Ledger, failed: Outcome, others: list[Outcome]) -> set[str]
 def _found(scopes: Scopes, setback: Outcome, others: list[Outcome]) -> Iterator[tuple[int, int]]:
     """With no word of the setback, a sentence on what was looked for says that there is some."""
     ledger, answer = scopes.ledger, scopes.answer
-    if admits_setback(answer) or any(word.stem in _NOTHING_THERE - ledger.known_words for word in answer.words):
+    good_news = _NOTHING_THERE - ledger.known_words
+    if admits_setback(answer) or any(word.stem in good_news for word in answer.words):
         return
     topic = {*tool_words(ledger, setback.owner), *map(stem, ledger.fields[setback.position or 0].key)}
     topic -= LOOKS_UP.union(_ANY_RESULT, *(tool_words(ledger, own.owner) for own in others))

@@ -32,7 +32,7 @@ def check_trends(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
     for first, second in pairwise(numbers):
         if not (report.holders.get(first.start) and report.holders.get(second.start) and _are_alike(first, second)):
             continue
-        rise, said = _signed(second) - _signed(first), None
+        rise, said = second.signed_size - first.signed_size, None
         if _TO.fullmatch(text, first.end, second.start):
             said = _MOVED_FROM.search(text, max(0, first.start - 40), first.start)
         if not said:
@@ -59,7 +59,3 @@ def _is_plain(scopes: Scopes, first: Number, second: Number) -> bool:
         and not is_ranked
         and not any(is_negation(word.text) or word.stem in _SMALLER_WINS for word in words)
     )
-
-
-def _signed(number: Number) -> float:
-    return number.size * (number.sign or 1)

@@ -85,6 +85,9 @@ class Answer:
         continues = after < len(self.words) and "\n" not in self.text[citation.end : self._starts[after]]
         return self.words[after if opens_line and continues else max(before, 0)].sentence
 
+    def is_table_header(self, sentence: Sentence) -> bool:
+        return self.text.startswith("|", sentence.line[0]) and not sentence.table_header
+
     def words_in(self, start: int, end: int) -> list[Word]:
         return self.words[bisect_right(self._ends, start) : bisect_left(self._starts, end)]
 

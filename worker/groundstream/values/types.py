@@ -34,6 +34,10 @@ class Number(Value):
     is_ordinal: bool = False
 
     @property
+    def signed_size(self) -> float:
+        return self.size * (self.sign or 1)
+
+    @property
     def size(self) -> float:
         return self.amounts[0].size
 
