@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from groundstream import Pipeline
-from groundstream.cascade import say
 from groundstream.fitting.bands import narrowest_band
 from groundstream.fitting.examples import Example
 from groundstream.fitting.rows import Row
+from groundstream.scoring.cascade import say
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -4,9 +4,9 @@ import pytest
 from groundstream import Pipeline, RecordError
 from groundstream.errors import DetectorError
 from groundstream.events import severity
-from groundstream.profile import BACKBONES, unfitted
+from groundstream.profiles.profile import BACKBONES, unfitted
+from groundstream.scoring.verdicts import recommendation
 from groundstream.settings import ScoringSettings
-from groundstream.verdicts import recommendation
 from hypothesis import given
 from hypothesis import strategies as st
 

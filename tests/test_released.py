@@ -2,7 +2,7 @@
 
 import pytest
 from groundstream import Pipeline
-from groundstream.profile import load_profile
+from groundstream.profiles.profile import load_profile
 
 from tests.support.places import ROOT
 from tests.support.transcripts import RIGHT, WRONG

@@ -1,5 +1,5 @@
 import pytest
-from groundstream.text.citations import find_citations
+from groundstream.answer.citations import find_citations
 from hypothesis import given
 
 from tests.support.transcripts import answers

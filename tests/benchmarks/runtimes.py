@@ -9,10 +9,10 @@ from itertools import pairwise
 
 import torch
 import transformers
-from groundstream.context.windows import windows
-from groundstream.detectors.quantized import is_fast_at_int8, quantize
-from groundstream.detectors.runtime import Runtime
-from groundstream.profile import BACKBONES
+from groundstream.linking.windows import windows
+from groundstream.profiles.profile import BACKBONES
+from groundstream.readers.quantized import is_fast_at_int8, quantize
+from groundstream.readers.runtime import Runtime
 from groundstream.settings import ScoringSettings
 
 from tests.benchmarks.speed.workloads import conversation

@@ -11,7 +11,7 @@ import sys
 
 import torch
 from groundstream.formats import read_value
-from groundstream.profile import BACKBONES
+from groundstream.profiles.profile import BACKBONES
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 TOP = 20

@@ -8,7 +8,7 @@ import pytest
 from groundstream import Pipeline
 from groundstream.calls.entropy import entropy_of
 from groundstream.formats.logprobs import read_gemini_tokens, read_tokens
-from groundstream.profile import BACKBONES
+from groundstream.profiles.profile import BACKBONES
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -1,8 +1,8 @@
 """Answers after several calls, of which one went wrong."""
 
 import pytest
-from groundstream.checks.review import review
-from groundstream.text.acts import Act
+from groundstream.answer.acts import Act
+from groundstream.review import review
 
 from tests.support.transcripts import assistant, chat, exchange, exhibit_of, user
 

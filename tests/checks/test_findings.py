@@ -1,7 +1,7 @@
 """Each row is one kind of reading: a true answer that must pass, and a false one with what must be said of it."""
 
 import pytest
-from groundstream.checks.review import review
+from groundstream.review import review
 
 from tests.support.transcripts import exhibit_of
 

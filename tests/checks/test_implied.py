@@ -1,7 +1,7 @@
 """What a careful reader works out from a result: each right value must pass, and a wrong one in its place must not."""
 
 import pytest
-from groundstream.checks.review import review
+from groundstream.review import review
 
 from tests.support.transcripts import exhibit_of
 

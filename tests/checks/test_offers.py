@@ -1,7 +1,7 @@
 """Offers in the words that agents use, against tools that are named in other words."""
 
 import pytest
-from groundstream.checks.review import review
+from groundstream.review import review
 
 from tests.support.transcripts import exhibit_of
 

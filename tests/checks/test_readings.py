@@ -1,8 +1,8 @@
 """Pairs of answers to one result. The right one gets no finding, and the wrong one gets its words and field named."""
 
 import pytest
-from groundstream.checks.review import review
-from groundstream.detectors.observation import observe
+from groundstream.readers.observation import observe
+from groundstream.review import review
 
 from tests.support.transcripts import exhibit_of
 

@@ -1,7 +1,7 @@
 """Values, states and flags that the evidence holds, said of the wrong day, row or record."""
 
 import pytest
-from groundstream.checks.review import review
+from groundstream.review import review
 
 from tests.support.transcripts import exhibit_of
 

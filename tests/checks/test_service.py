@@ -1,7 +1,7 @@
 """Right answers of service agents pass, and the same answers with one thing changed do not."""
 
 import pytest
-from groundstream.checks.review import review
+from groundstream.review import review
 
 from tests.support.transcripts import assistant, chat, exchange, exhibit_of, user
 

@@ -1,4 +1,4 @@
-from groundstream.checks.sheet import sheet_of
+from groundstream.evidence.sheet import sheet_of
 
 from tests.support.transcripts import exhibit_of
 

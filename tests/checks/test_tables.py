@@ -1,6 +1,6 @@
 import pytest
-from groundstream.checks.cells import with_cells
-from groundstream.context.normalize import normalize
+from groundstream.evidence.cells import with_cells
+from groundstream.evidence.normalize import normalize
 from groundstream.text.tables import headed_tables
 from hypothesis import given
 from hypothesis import strategies as st

@@ -1,8 +1,8 @@
 """Errors in words and not in figures: names, copied text, denials, roles, lists and files."""
 
 import pytest
-from groundstream.checks.review import review
-from groundstream.detectors.observation import observe
+from groundstream.readers.observation import observe
+from groundstream.review import review
 
 from tests.support.transcripts import assistant, chat, exchange, exhibit_of, user
 

@@ -17,7 +17,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import redis
-from groundstream.context.cache import cache_key
+from groundstream.evidence.cache import cache_key
 
 from tests.services.servers import Kafka, Redis, require_programs
 from tests.support.cluster import Cluster

@@ -5,10 +5,10 @@ import joblib
 import numpy as np
 import pytest
 from groundstream import Pipeline
-from groundstream.detectors.base import Backbone
 from groundstream.errors import SettingsError
-from groundstream.fusion.heads import sigmoid
-from groundstream.profile import load_profile, unfitted
+from groundstream.profiles.heads import sigmoid
+from groundstream.profiles.profile import load_profile, unfitted
+from groundstream.readers.base import Backbone
 
 from tests.support import checkpoints
 from tests.support.commands import json_lines, run

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from groundstream.context.normalize import normalize
+from groundstream.evidence.normalize import normalize
 from groundstream.fitting.datasets import read_examples
 from groundstream.fitting.examples import draw
 from groundstream.fitting.placement import with_claim_moved

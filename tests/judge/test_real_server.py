@@ -9,7 +9,7 @@ from pathlib import Path
 import openai
 import pytest
 from groundstream import JudgeSettings, Pipeline, guard
-from groundstream.profile import BACKBONES
+from groundstream.profiles.profile import BACKBONES
 from huggingface_hub import snapshot_download
 
 from tests.services.servers import free_ports

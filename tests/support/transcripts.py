@@ -1,8 +1,8 @@
 import json
 import random
 
-from groundstream.context.cache import ContextCache
-from groundstream.context.evidence import gather
+from groundstream.evidence.cache import ContextCache
+from groundstream.evidence.pieces import gather
 from groundstream.formats import read_value
 from hypothesis import strategies as st
 

@@ -1,7 +1,10 @@
 """Check what AI agents say against what their tools returned."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from groundstream.moved import OldPaths
 
 if TYPE_CHECKING:
     from groundstream.errors import GroundstreamError, RecordError
@@ -29,6 +32,9 @@ _HOMES = {
     "JudgeSettings": "settings",
     "Pipeline": "pipeline",
 }
+
+# First, or a module under a moved package would be loaded a second time.
+sys.meta_path.insert(0, OldPaths())
 
 
 def __getattr__(name: str) -> Any:

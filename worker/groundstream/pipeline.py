@@ -9,28 +9,27 @@ from pathlib import Path
 from typing import Any
 
 from groundstream.calls.review import review_calls
-from groundstream.cascade import fuse_in_cascade, is_settled
-from groundstream.checks.review import review
-from groundstream.context.cache import ContextCache
-from groundstream.context.evidence import Exhibit, gather, is_placeholder
-from groundstream.detectors import load_detector
-from groundstream.detectors.base import Detector, Floats, Reading
-from groundstream.detectors.claims import Observed, has_suspect_claim, plain_reading
-from groundstream.detectors.observation import observe
 from groundstream.errors import DetectorError, RecordError
 from groundstream.events import Signal, Verdict
+from groundstream.evidence.cache import ContextCache
+from groundstream.evidence.pieces import Exhibit, gap_in_evidence, gather, is_placeholder
 from groundstream.formats import read_record, read_value
 from groundstream.formats.decoding import encode
-from groundstream.fusion.scores import LEXICAL
-from groundstream.fusion.spans import find_spans
-from groundstream.fusion.verifiability import gap_in_evidence, why_unverifiable
 from groundstream.judge.appeal import Judge, after_appeal, consult
-from groundstream.opinions import Opinion, fuse, lexical_opinion, model_opinion
-from groundstream.profile import Profile, load_profile
+from groundstream.profiles.profile import Profile, load_profile
+from groundstream.readers import load_detector
+from groundstream.readers.base import LEXICAL, Detector, Floats, Reading
+from groundstream.readers.hints import Observed, has_suspect_claim, plain_reading
+from groundstream.readers.observation import observe
+from groundstream.review import review
+from groundstream.scoring.cascade import fuse_in_cascade, is_settled
+from groundstream.scoring.opinions import Opinion, fuse, lexical_opinion, model_opinion
+from groundstream.scoring.spans import find_spans
+from groundstream.scoring.verdicts import Assessment, Ruling, write_verdict
+from groundstream.scoring.verifiability import why_unverifiable
 from groundstream.settings import JudgeSettings, ScoringSettings
 from groundstream.stopwatch import Stopwatch
 from groundstream.transcripts import Transcript, Turn
-from groundstream.verdicts import Assessment, Ruling, write_verdict
 
 log = logging.getLogger(__name__)
 

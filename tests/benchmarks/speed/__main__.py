@@ -44,7 +44,7 @@ def options():
 
 def matrix_peak(device):
     """The best rate of a large product, in operations a second, over the number formats that groundstream uses."""
-    from groundstream.detectors.quantized import Int8Linear, is_fast_at_int8
+    from groundstream.readers.quantized import Int8Linear, is_fast_at_int8
 
     size = 1024 if device == "cpu" else 8192
     layer, rows = torch.nn.Linear(size, size, bias=False, device=device), torch.randn(size, size, device=device)

@@ -2,7 +2,7 @@
 
 import torch
 import transformers
-from groundstream.profile import BACKBONES, load_profile
+from groundstream.profiles.profile import BACKBONES, load_profile
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 _SPECIALS = {"pad_token": "[PAD]", "cls_token": "[CLS]", "sep_token": "[SEP]"}

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from groundstream.checks.review import Review
-from groundstream.checks.support import SupportFinder
-from groundstream.context.evidence import Exhibit
+from groundstream.answer.structure import Answer
 from groundstream.events import CheckedCitation, Citations, Span
-from groundstream.text.answer import Answer
+from groundstream.evidence.pieces import Exhibit
+from groundstream.linking.match import SupportFinder
+from groundstream.review import Review
 from groundstream.text.sentences import Range
 from groundstream.text.words import is_content, stem_set
 from groundstream.values.types import Name

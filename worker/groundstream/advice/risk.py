@@ -6,12 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from groundstream.checks.review import Review
-from groundstream.context.evidence import Exhibit
-from groundstream.detectors.observation import Flags, Observation, runs
+from groundstream.answer.structure import Answer
 from groundstream.events import Risk, severity
-from groundstream.fusion.verifiability import fact_words
-from groundstream.text.answer import Answer
+from groundstream.evidence.pieces import Exhibit
+from groundstream.readers.observation import Flags, Observation, fact_words, runs
+from groundstream.review import Review
 from groundstream.text.words import stem_set
 from groundstream.values.types import Date, Number
 

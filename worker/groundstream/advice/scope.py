@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from groundstream.detectors.observation import Observation
+from groundstream.answer.structure import Answer
 from groundstream.events import Span
-from groundstream.text.answer import Answer
+from groundstream.readers.observation import Observation
 
 IN_SCOPE = 0.8
 

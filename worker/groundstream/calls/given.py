@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from groundstream.checks.ledger import Ledger
-from groundstream.context.evidence import Exhibit
+from groundstream.evidence.ledger import Ledger
+from groundstream.evidence.pieces import Exhibit
 from groundstream.text.words import WORD, folded, is_content, stems
 from groundstream.values import find_values
 from groundstream.values.types import Number, Value

@@ -9,8 +9,8 @@ from groundstream.calls.given import Given
 from groundstream.calls.invented import invented_arguments
 from groundstream.calls.needless import why_needless
 from groundstream.calls.schema import problems
-from groundstream.context.evidence import Exhibit, hidden_evidence
 from groundstream.events import CallFinding, CheckedCall, Signal
+from groundstream.evidence.pieces import Exhibit, hidden_evidence
 from groundstream.formats.decoding import as_text
 from groundstream.transcripts import Call, Tool
 

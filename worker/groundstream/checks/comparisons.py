@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from groundstream.checks.findings import Finding
-from groundstream.checks.ledger import Ledger
-from groundstream.checks.scope import Scopes
-from groundstream.checks.sheet import cue, labels_of
+from groundstream.evidence.ledger import Ledger
+from groundstream.evidence.sheet import cue, labels_of
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
 from groundstream.text.words import WORD
 from groundstream.values.types import Identifier, Name, Number, Value
 

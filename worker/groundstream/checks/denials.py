@@ -5,8 +5,8 @@ from functools import reduce
 
 import numpy as np
 
-from groundstream.checks.findings import Finding
-from groundstream.checks.scope import Scopes
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
 from groundstream.text.sentences import clauses, sentences
 from groundstream.text.states import IRREAL
 from groundstream.text.words import WORD, is_content, is_negation, stem, stem_set

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from groundstream.checks.binding import REPLACED_BY
-from groundstream.checks.findings import Finding
-from groundstream.checks.ledger import Ledger
-from groundstream.checks.scope import Scopes
-from groundstream.checks.sheet import Field, key_words
-from groundstream.checks.stated_values import ValueReport
-from groundstream.text.acts import YES_OR_NO, Act
-from groundstream.text.answer import Answer
+from groundstream.answer.acts import YES_OR_NO, Act
+from groundstream.answer.negation import OFF_WORDS, denial_of
+from groundstream.answer.structure import Answer
+from groundstream.evidence.ledger import Ledger
+from groundstream.evidence.sheet import Field, key_words
+from groundstream.findings import Finding
+from groundstream.linking.bind import REPLACED_BY
+from groundstream.linking.scope import Scopes
+from groundstream.linking.values import ValueReport
 from groundstream.text.memo import by_word
-from groundstream.text.negation import OFF_WORDS, denial_of
 from groundstream.text.sentences import Range
 from groundstream.text.words import is_content, is_negation, split_identifier, stem, stem_set, stems
 from groundstream.values.types import Name

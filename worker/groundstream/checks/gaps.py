@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import permutations
 
-from groundstream.checks.findings import Finding
-from groundstream.checks.scope import Scopes
-from groundstream.checks.stated_values import ValueReport
-from groundstream.checks.support import accepted
+from groundstream.findings import Finding
+from groundstream.linking.match import accepted
+from groundstream.linking.scope import Scopes
+from groundstream.linking.values import ValueReport
 from groundstream.text.words import is_negation, stem_set
 from groundstream.values.types import Number
 from groundstream.values.units import PERCENT

@@ -4,12 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from groundstream.checks.findings import Finding
-from groundstream.checks.scope import Scopes
-from groundstream.checks.stated_values import ValueReport
-from groundstream.context.normalize import json_path
+from groundstream.answer.structure import Answer, Word
+from groundstream.evidence.normalize import json_path
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
+from groundstream.linking.values import ValueReport
 from groundstream.text.abbreviations import spelled_out
-from groundstream.text.answer import Answer, Word
 from groundstream.text.sentences import Range
 from groundstream.text.words import is_content, stem_set
 from groundstream.values.types import Name, Number

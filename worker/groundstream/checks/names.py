@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from groundstream.checks.findings import Finding
-from groundstream.checks.outcomes import latest_results
-from groundstream.checks.scope import Scopes
-from groundstream.checks.sheet import Field, cue
-from groundstream.checks.stated_values import ValueReport
+from groundstream.answer.structure import Word
+from groundstream.evidence.endings import latest_results
+from groundstream.evidence.sheet import Field, cue
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
+from groundstream.linking.values import ValueReport
 from groundstream.text.abbreviations import spelled_out
-from groundstream.text.answer import Word
 from groundstream.text.sentences import Range
 from groundstream.text.states import MONTHS, WEEKDAYS
 from groundstream.text.words import WORD, is_content, stem, stem_set

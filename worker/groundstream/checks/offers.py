@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from groundstream.checks.domains import CODE, DOMAINS
-from groundstream.checks.findings import Finding
-from groundstream.checks.sheet import key_words
-from groundstream.text.acts import Offer
-from groundstream.text.answer import Answer, Word
+from groundstream.answer.acts import Offer
+from groundstream.answer.structure import Answer, Word
+from groundstream.evidence.sheet import key_words
+from groundstream.findings import Finding
+from groundstream.text.domains import CODE, DOMAINS
 from groundstream.text.words import content_stems, is_content, split_identifier, stem, stem_set
 from groundstream.transcripts import Tool
 

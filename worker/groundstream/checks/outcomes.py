@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from groundstream.checks.endings import ERROR_KEYS, LOOKS_UP, Outcome, only_looks, outcome_of, tool_words
-from groundstream.checks.findings import Finding
-from groundstream.checks.ledger import Ledger
-from groundstream.checks.scope import Scopes
+from groundstream.answer.acts import Act
+from groundstream.answer.reports import ADMISSION, SUCCESS, admits_setback, has_denial, is_asserted
+from groundstream.answer.structure import Answer
 from groundstream.checks.setbacks import check_setbacks
-from groundstream.text.acts import Act
-from groundstream.text.answer import Answer
-from groundstream.text.claims import ADMISSION, SUCCESS, admits_setback, has_denial, is_asserted
+from groundstream.evidence.endings import ERROR_KEYS, LOOKS_UP, Outcome, latest_results, tool_words
+from groundstream.evidence.ledger import Ledger
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
 from groundstream.text.sentences import Range
 from groundstream.text.words import NEGATIONS, split_identifier, stem, stem_set
 from groundstream.values.types import Date
@@ -23,7 +23,6 @@ _NOT_DONE = re.compile(
     r"\b(?:(?:has|have|was|were|could)(?: not|n['’]t)(?: yet)?(?: been| be)?(?: successfully)? (?P<done>\w+ed|sent|set)"
     r"|(?:failed|was unable|wasn['’]t able|was not able) to (?P<do>\w+))\b"
 )
-_MAX_CALLS = 50
 _HOW_IT_BEGAN = stem_set("place pay book create make made reserve issue purchase submit")
 _SETBACKS = NEGATIONS | stem_set(
     "fail failure error false invalid denied pending queued processing unable missing partial skipped draft unknown"
@@ -40,23 +39,6 @@ _ALL_WELL = re.compile(
     r"\b(?:all|every)\b[\w ]{0,30}\b(?:pass(?:ed|es|ing)?|succeeded|successful|green)\b", re.IGNORECASE
 )
 _SOME_FAILED = re.compile(r"^(?:fail(?:ed|ure|ing)?|error)$|\b[1-9]\d* (?:\w+ )?(?:failed|failures?)\b", re.IGNORECASE)
-
-
-def latest_outcomes(ledger: Ledger) -> list[Outcome]:
-    """How the calls since the user last spoke ended. A retry replaces the attempt before it."""
-    asked = max((owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "user"), default=-1)
-    owners = [owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result" and owner > asked]
-    kept: dict[tuple[str, str], Outcome] = {}
-    later: set[str] = set()
-    for owner in reversed(owners[-_MAX_CALLS:]):
-        piece = ledger.evidence[owner]
-        name = piece.call.name if piece.call and piece.call.name else piece.source
-        key, ended = (name, piece.call.arguments if piece.call else ""), outcome_of(ledger, owner)
-        # One of several changes by the same tool stands, whatever became of the next.
-        if name not in later or (ended.state in ("succeeded", "answered") and not only_looks(ledger, owner)):
-            kept.setdefault(key, ended)
-        later.add(name)
-    return list(reversed(kept.values()))
 
 
 def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> Iterator[Finding]:
@@ -128,12 +110,6 @@ def outcome_reports(answer: Answer, outcomes: list[Outcome]) -> Iterator[Range]:
                 yield clause
     elif states == {"succeeded"}:
         yield from (match.span() for match in SUCCESS.finditer(answer.text))
-
-
-def latest_results(ledger: Ledger) -> range:
-    """The pieces since the user last spoke."""
-    asked = max((owner for owner, piece in enumerate(ledger.evidence) if piece.kind != "result"), default=-1)
-    return range(asked + 1, len(ledger.evidence))
 
 
 def _denied_actions(scopes: Scopes) -> Iterator[Finding]:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from groundstream.checks.findings import Finding
-from groundstream.checks.ledger import Ledger
-from groundstream.checks.scope import Scopes
-from groundstream.checks.stated_values import ValueReport
-from groundstream.text.answer import Answer, Word
+from groundstream.answer.structure import Answer, Word
+from groundstream.evidence.ledger import Ledger
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
+from groundstream.linking.values import ValueReport
 from groundstream.text.opposites import OPPOSITE_STEMS
 from groundstream.text.words import WORD, is_content, stem, stem_set
 

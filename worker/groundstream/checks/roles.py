@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from groundstream.checks.findings import Finding
-from groundstream.checks.ledger import Ledger, lookup_keys
-from groundstream.checks.scope import Scopes
-from groundstream.checks.sheet import cue, key_words
+from groundstream.evidence.ledger import Ledger, lookup_keys
+from groundstream.evidence.sheet import cue, key_words
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
 from groundstream.values.types import Date, Name, Number, Value
 
 _FROM = frozenset("from origin source src start begin dep depart departs departure previous prev old before".split())

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from groundstream.checks.findings import Finding
-from groundstream.checks.ledger import Ledger
-from groundstream.checks.scope import Scopes
-from groundstream.checks.stated_values import ValueReport
-from groundstream.context.normalize import json_path
 from groundstream.events import SpanEvidence
+from groundstream.evidence.ledger import Ledger
+from groundstream.evidence.normalize import json_path
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
+from groundstream.linking.values import ValueReport
 from groundstream.text.sentences import Range
 from groundstream.text.states import WEEKDAYS
 from groundstream.text.weekdays import Days, find_days, weekday_named

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from groundstream.checks.endings import LOOKS_UP, Outcome, only_looks, tool_words
-from groundstream.checks.findings import Finding
-from groundstream.checks.ledger import Ledger
-from groundstream.checks.scope import Scopes
-from groundstream.text.acts import Act
-from groundstream.text.answer import Word
-from groundstream.text.claims import SUCCESS, admits_setback, is_asserted
+from groundstream.answer.acts import Act
+from groundstream.answer.reports import SUCCESS, admits_setback, is_asserted
+from groundstream.answer.structure import Word
+from groundstream.evidence.endings import LOOKS_UP, Outcome, only_looks, tool_words
+from groundstream.evidence.ledger import Ledger
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
 from groundstream.text.words import is_content, stem, stem_set
 from groundstream.values.types import Date
 

@@ -4,10 +4,10 @@ import calendar
 import re
 from collections.abc import Iterator
 
-from groundstream.checks.endings import Outcome
-from groundstream.checks.findings import Finding
-from groundstream.checks.scope import Scopes
-from groundstream.checks.stated_values import ValueReport
+from groundstream.evidence.endings import Outcome
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
+from groundstream.linking.values import ValueReport
 from groundstream.text.sentences import Range
 from groundstream.text.states import ACTIONS, IRREAL, STATE_PHRASES, STATE_SETS, WEEKDAYS
 from groundstream.text.words import is_negation, stem, stem_set

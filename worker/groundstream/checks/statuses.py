@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from groundstream.checks.findings import Finding
-from groundstream.checks.ledger import Ledger
-from groundstream.checks.scope import Scopes
-from groundstream.checks.sheet import labels_of
-from groundstream.checks.stated_values import ValueReport
-from groundstream.text.answer import Word
+from groundstream.answer.structure import Word
+from groundstream.evidence.ledger import Ledger
+from groundstream.evidence.sheet import labels_of
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
+from groundstream.linking.values import ValueReport
 from groundstream.text.states import IRREAL, PASSED_THROUGH, STATUS_SETS
 from groundstream.text.words import is_content, is_negation, stem_set
 from groundstream.values.types import Identifier, Name, Number

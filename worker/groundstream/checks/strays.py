@@ -8,10 +8,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import islice
 
-from groundstream.checks.entries import Entry, Mention, Records, entries_of
-from groundstream.checks.findings import Finding
-from groundstream.checks.scope import Scopes
-from groundstream.checks.stated_values import ValueReport
+from groundstream.findings import Finding
+from groundstream.linking.entries import Entry, Mention, Records, entries_of
+from groundstream.linking.scope import Scopes
+from groundstream.linking.values import ValueReport
 from groundstream.text.sentences import Range
 from groundstream.text.words import is_content, is_negation, stem_set
 from groundstream.values.types import Name, Value

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from operator import ne
 
-from groundstream.checks.findings import Finding
-from groundstream.checks.outcomes import latest_results
-from groundstream.checks.scope import Scopes
-from groundstream.checks.stated_values import ValueReport
-from groundstream.text.moods import MOODS
+from groundstream.answer.moods import MOODS
+from groundstream.evidence.endings import latest_results
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
+from groundstream.linking.values import ValueReport
 from groundstream.text.states import IRREAL
 from groundstream.text.words import is_negation, stem_set
 from groundstream.values.types import Identifier

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from groundstream.checks.findings import Finding
-from groundstream.checks.scope import Scopes
-from groundstream.checks.stated_values import ValueReport
+from groundstream.findings import Finding
+from groundstream.linking.scope import Scopes
+from groundstream.linking.values import ValueReport
 from groundstream.values.types import Number
 
 

@@ -44,7 +44,7 @@ def _report(name: str, check: Callable[[], str]) -> bool:
 
 
 def _redis(scoring: ScoringSettings) -> str:
-    from groundstream.context.cache import try_redis
+    from groundstream.evidence.cache import try_redis
 
     if not scoring.redis_url:
         return "not set, so each worker caches for itself; --redis-url shares the cache"
@@ -55,7 +55,7 @@ def _redis(scoring: ScoringSettings) -> str:
 def _device(profile: str, scoring: ScoringSettings) -> str:
     if profile == "lexical":
         return "none is needed"
-    from groundstream.detectors.runtime import Runtime
+    from groundstream.readers.runtime import Runtime
 
     runtime = Runtime.choose(scoring)
     return f"{runtime.device}, {str(runtime.dtype).removeprefix('torch.')}"

@@ -53,7 +53,7 @@ def evaluate(
     from groundstream.fitting.plan import Plan
     from groundstream.fitting.rewrites import REWRITES, rewrites_of
     from groundstream.pipeline import Pipeline
-    from groundstream.profile import load_profile
+    from groundstream.profiles.profile import load_profile
 
     if unknown := set(corrupt) - REWRITES.keys():
         raise SettingsError(f"--corrupt {min(unknown)} is not one of {', '.join(REWRITES)}")

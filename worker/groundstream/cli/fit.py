@@ -82,7 +82,7 @@ def fit(
     from groundstream.fitting.learners import export_pipelines
     from groundstream.fitting.plan import REWRITTEN, Plan
     from groundstream.fitting.rewrites import REWRITES
-    from groundstream.profile import BACKBONES, load_profile
+    from groundstream.profiles.profile import BACKBONES, load_profile
 
     if unknown := set(leave_out) - REWRITES.keys():
         raise SettingsError(f"--leave-out {min(unknown)} is not one of {', '.join(REWRITES)}")

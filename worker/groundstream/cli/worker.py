@@ -35,7 +35,7 @@ def worker(
     """
     stop = _stop_on_signal()
     from groundstream.pipeline import Pipeline
-    from groundstream.profile import load_profile
+    from groundstream.profiles.profile import load_profile
     from groundstream.stream.endpoints import serving
     from groundstream.stream.vitals import Vitals
     from groundstream.stream.worker import Worker, prepare_worker_topics

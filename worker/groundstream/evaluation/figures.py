@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from groundstream.detectors.base import Floats
 from groundstream.evaluation.metrics import Predictions, character_counts, ratio, type_counts
 from groundstream.evaluation.results import FUSED, Result
-from groundstream.fusion.scores import SPAN_TYPES
-from groundstream.profile import Profile
+from groundstream.profiles.profile import Profile
+from groundstream.readers.base import Floats
+from groundstream.scoring.scores import SPAN_TYPES
 from groundstream.settings import SEED
 
 _RESAMPLES = 500

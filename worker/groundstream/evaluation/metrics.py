@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from groundstream.detectors.base import Floats
-from groundstream.detectors.observation import Flags
+from groundstream.readers.base import Floats
+from groundstream.readers.observation import Flags
 
 _CALIBRATION_BINS = 10
 

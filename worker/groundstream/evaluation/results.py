@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from groundstream.events import Verdict
 from groundstream.fitting.examples import Example
 from groundstream.pipeline import Pipeline
+from groundstream.scoring.verdicts import Assessment, Ruling
 from groundstream.transcripts import Turn
-from groundstream.verdicts import Assessment, Ruling
 
 FUSED = "fused"
 NO_CASCADE = "without the cascade"

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 
-from groundstream.detectors.base import Floats
-from groundstream.detectors.observation import Flags, Indexes
-from groundstream.fusion.heads import Adapter
+from groundstream.profiles.heads import Adapter
+from groundstream.readers.base import Floats
+from groundstream.readers.observation import Flags, Indexes
 
 _WIDTH = 48
 _EPOCHS = 10

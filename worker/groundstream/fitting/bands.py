@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from groundstream.cascade import say
 from groundstream.fitting.rows import Row
+from groundstream.scoring.cascade import say
 
 # Of the wrong turns that every pass together flags, the cascade may miss this share more than it gains.
 # The same holds for the right turns that they leave alone.

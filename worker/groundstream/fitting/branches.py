@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from groundstream.checks.findings import FINDING_TYPES
-from groundstream.detectors.base import Floats, Reading
-from groundstream.detectors.lexical import as_matrix, describe
-from groundstream.detectors.observation import Flags
+from groundstream.findings import FINDING_TYPES
 from groundstream.fitting.learners import as_trees, fit_linear, fit_trees, tree_logits
 from groundstream.fitting.rows import Row
 from groundstream.fitting.words import WordTable
-from groundstream.fusion.heads import Adapter, Linear, Trees
-from groundstream.fusion.scores import blend_inputs, stacked_inputs
-from groundstream.opinions import ADAPTED_BLOCKS, blended_logits
+from groundstream.profiles.heads import Adapter, Linear, Trees
 from groundstream.progress import Track, untracked
+from groundstream.readers.base import Floats, Reading
+from groundstream.readers.lexical import as_matrix, describe
+from groundstream.readers.observation import Flags
+from groundstream.scoring.opinions import ADAPTED_BLOCKS, blended_logits
+from groundstream.scoring.scores import blend_inputs, stacked_inputs
 
 _WORD_PENALTY = 0.008
 _TELLS_AGAINST = "strange strange_name disputed wrong open_slot opposite_returned label_lost label_borrowed".split()

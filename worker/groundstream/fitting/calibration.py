@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from groundstream.errors import GroundstreamError
 from groundstream.pipeline import Pipeline
-from groundstream.profile import Profile
+from groundstream.profiles.profile import Profile
 from groundstream.progress import Track
 from groundstream.transcripts import Turn
 

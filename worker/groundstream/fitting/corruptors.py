@@ -3,13 +3,13 @@
 import random
 import re
 
-from groundstream.checks.sheet import Field
-from groundstream.checks.support import SupportFinder
+from groundstream.answer.structure import Answer, Word
 from groundstream.events import SpanType
+from groundstream.evidence.sheet import Field
 from groundstream.fitting.examples import Example
 from groundstream.fitting.material import Material, plain_statements
 from groundstream.fitting.placement import insert_sentence
-from groundstream.text.answer import Answer, Word
+from groundstream.linking.match import SupportFinder
 from groundstream.text.opposites import OPPOSITES
 from groundstream.text.sentences import Range
 from groundstream.text.words import is_content, is_negation, stem

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from groundstream.context.cache import ContextCache
-from groundstream.context.evidence import gather
-from groundstream.detectors.base import Detector, Reading
-from groundstream.detectors.claims import Observed
+from groundstream.evidence.cache import ContextCache
+from groundstream.evidence.pieces import gather
 from groundstream.fitting.rows import Row
 from groundstream.progress import Track
+from groundstream.readers.base import Detector, Reading
+from groundstream.readers.hints import Observed
 
 _READ_TURNS = 32
 

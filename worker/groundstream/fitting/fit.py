@@ -6,8 +6,6 @@ from dataclasses import asdict, replace
 from itertools import combinations
 from typing import Any
 
-from groundstream.detectors import load_detector, load_pass
-from groundstream.detectors.base import Backbone, Floats, Tuning
 from groundstream.errors import GroundstreamError
 from groundstream.fitting.bands import narrowest_band
 from groundstream.fitting.branches import LexicalFit, ModelFit, fit_blend, fit_lexical, fit_model, fit_turn
@@ -16,9 +14,11 @@ from groundstream.fitting.features import read_features
 from groundstream.fitting.plan import Plan
 from groundstream.fitting.rows import FOLDS, Row, count_connectives, measure_precisions, observed_rows
 from groundstream.fitting.thresholds import best_threshold
-from groundstream.fusion.scores import LEXICAL, score_turn
-from groundstream.profile import Manifest, Profile, blend_name
+from groundstream.profiles.profile import Manifest, Profile, blend_name
 from groundstream.progress import Track, untracked
+from groundstream.readers import load_detector, load_pass
+from groundstream.readers.base import LEXICAL, Backbone, Floats, Tuning
+from groundstream.scoring.scores import score_turn
 from groundstream.settings import ScoringSettings
 
 _MIN_GROUPS = 10

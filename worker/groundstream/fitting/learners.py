@@ -13,11 +13,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from groundstream.detectors.base import Floats
-from groundstream.detectors.observation import Flags
 from groundstream.errors import GroundstreamError
-from groundstream.fusion.heads import Linear, Trees
-from groundstream.profile import Profile
+from groundstream.profiles.heads import Linear, Trees
+from groundstream.profiles.profile import Profile
+from groundstream.readers.base import Floats
+from groundstream.readers.observation import Flags
 
 # The logit of an output that had no example of being wrong.
 _NEVER = -9.0

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from groundstream.context.cache import ContextCache
-from groundstream.context.evidence import gather
-from groundstream.detectors.claims import Claim, ClaimMaker
-from groundstream.detectors.observation import Flags
+from groundstream.evidence.cache import ContextCache
+from groundstream.evidence.pieces import gather
 from groundstream.fitting.plan import Plan
 from groundstream.fitting.rows import Row
-from groundstream.fusion.scores import MISSING_TOOL
+from groundstream.readers.hints import Claim, ClaimMaker
+from groundstream.readers.observation import Flags
+from groundstream.scoring.scores import MISSING_TOOL
 
 _HEAVIEST_ROW = 1.5
 # A wrong claim teaches more than a right one, unless code made it and a check found it already.

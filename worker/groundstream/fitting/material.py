@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from groundstream.checks.review import Review, review
-from groundstream.context.evidence import Exhibit
+from groundstream.answer.acts import Act, read_acts
+from groundstream.answer.structure import Answer, Sentence
 from groundstream.events import SpanType
+from groundstream.evidence.pieces import Exhibit
 from groundstream.fitting.examples import Example
-from groundstream.text.acts import Act, read_acts
-from groundstream.text.answer import Answer, Sentence
+from groundstream.review import Review, review
 from groundstream.text.sentences import Range
 from groundstream.transcripts import LabelledSpan
 

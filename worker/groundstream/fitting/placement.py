@@ -3,8 +3,8 @@
 import random
 from dataclasses import replace
 
+from groundstream.answer.structure import Answer
 from groundstream.fitting.examples import Example
-from groundstream.text.answer import Answer
 from groundstream.transcripts import LabelledSpan
 
 

@@ -4,8 +4,8 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from groundstream.context.cache import ContextCache
-from groundstream.context.evidence import gather
+from groundstream.evidence.cache import ContextCache
+from groundstream.evidence.pieces import gather
 from groundstream.fitting import corruptors, hard_negatives, offer_rewrites
 from groundstream.fitting.examples import Example
 from groundstream.fitting.material import Donors, Material

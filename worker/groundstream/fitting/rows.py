@@ -7,15 +7,14 @@ from math import log
 
 import numpy as np
 
-from groundstream.checks.findings import FINDING_TYPES
-from groundstream.checks.review import review
-from groundstream.context.cache import ContextCache
-from groundstream.context.evidence import gather
-from groundstream.detectors.observation import Flags, Observation, observe
+from groundstream.evidence.cache import ContextCache
+from groundstream.evidence.pieces import gap_in_evidence, gather
+from groundstream.findings import FINDING_TYPES
 from groundstream.fitting.examples import Example, draw
 from groundstream.fitting.plan import Plan
-from groundstream.fusion.scores import SPAN_TYPES
-from groundstream.fusion.verifiability import gap_in_evidence
+from groundstream.readers.observation import Flags, Observation, observe
+from groundstream.review import review
+from groundstream.scoring.scores import SPAN_TYPES
 
 FOLDS = 4
 _COMMON_GROUPS = 100

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import safetensors.numpy
 
-from groundstream.detectors.base import Backbone, Floats, Reading, Tuning
-from groundstream.detectors.claims import HINTS, ClaimMaker
-from groundstream.detectors.runtime import Runtime
-from groundstream.detectors.tuned import TunedDetector, load_tagger
 from groundstream.fitting.features import read_features
 from groundstream.fitting.lessons import Lesson, lessons_of
 from groundstream.fitting.plan import Plan
 from groundstream.fitting.rows import Row
 from groundstream.fitting.tuning import tune
 from groundstream.progress import Track
+from groundstream.readers.base import Backbone, Floats, Reading, Tuning
+from groundstream.readers.hints import HINTS, ClaimMaker
+from groundstream.readers.runtime import Runtime
+from groundstream.readers.tuned import TunedDetector, load_tagger
 from groundstream.settings import ScoringSettings
 
 _MOST_EPOCHS = 2

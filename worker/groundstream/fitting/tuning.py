@@ -8,10 +8,10 @@ from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from groundstream.detectors.base import Floats
-from groundstream.detectors.tagger import Tagger
 from groundstream.fitting.lessons import Lesson
 from groundstream.progress import Track
+from groundstream.readers.base import Floats
+from groundstream.readers.tagger import Tagger
 
 _RANK = 16
 _BATCH = 16

@@ -5,12 +5,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from groundstream.detectors.base import Floats
-from groundstream.detectors.claims import suspect_words
-from groundstream.detectors.observation import Flags
 from groundstream.fitting.rows import FOLDS, Row
-from groundstream.fusion.scores import MISSING_TOOL
 from groundstream.progress import Track
+from groundstream.readers.base import Floats
+from groundstream.readers.hints import suspect_words
+from groundstream.readers.observation import Flags
+from groundstream.scoring.scores import MISSING_TOOL
 
 Head = TypeVar("Head")
 

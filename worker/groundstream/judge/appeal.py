@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol
 
-from groundstream.context.evidence import Exhibit, hidden_evidence
 from groundstream.events import Judgement, Signal, Span
-from groundstream.fusion.verifiability import gap_in_evidence
+from groundstream.evidence.pieces import Exhibit, gap_in_evidence, hidden_evidence
+from groundstream.scoring.verdicts import Assessment, Ruling
 from groundstream.settings import JudgeSettings
-from groundstream.verdicts import Assessment, Ruling
 
 _UNCERTAIN = (0.2, 0.8)
 _UNSUPPORTED = ("unsupported_claim", "fabricated_detail")

@@ -15,8 +15,8 @@ import openai
 import orjson
 from cachetools import TTLCache
 
-from groundstream.context.evidence import Exhibit
 from groundstream.events import Judgement, Signal
+from groundstream.evidence.pieces import Exhibit
 from groundstream.judge.prompt import messages_for, read_reply, reply_format
 from groundstream.settings import JudgeSettings
 

@@ -7,9 +7,9 @@ from typing import Any
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
-from groundstream.context.evidence import Exhibit
-from groundstream.context.windows import relevant_evidence
 from groundstream.events import JudgeCategory, JudgeFinding, Judgement, Share
+from groundstream.evidence.pieces import Exhibit
+from groundstream.linking.windows import relevant_evidence
 
 _EVIDENCE_BYTES = 24_000
 _MAX_FINDINGS = 50

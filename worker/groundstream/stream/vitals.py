@@ -7,9 +7,9 @@ from typing import get_args
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from groundstream.context.cache import CacheCounts
 from groundstream.errors import RefusalCode
 from groundstream.events import Status
+from groundstream.evidence.cache import CacheCounts
 from groundstream.stopwatch import Stopwatch
 
 # Every label's values are fixed here, so no transcript can add a series.

@@ -1,0 +1,1 @@
+"""An answer as words, sentences and claims, each with its offsets."""

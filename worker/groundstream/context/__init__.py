@@ -1,1 +1,0 @@
-"""Tool results as text and facts, and the evidence that each turn had."""

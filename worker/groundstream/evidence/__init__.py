@@ -1,0 +1,1 @@
+"""Tool results, sources and messages, as indexed facts."""

@@ -1,0 +1,155 @@
+"""Normalized results, shared through Redis and kept in process for when Redis is absent or failing."""
+
+import hashlib
+import logging
+import time
+import zlib
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import orjson
+import redis
+from cachetools import LRUCache
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from groundstream.errors import GroundstreamError, SettingsError
+from groundstream.evidence.normalize import NORMALIZER_VERSION, Fact, Normalized, normalize
+
+log = logging.getLogger(__name__)
+
+_LOCAL_BYTES = 32 * 1024 * 1024
+# Charged for every entry, so that small ones fill the cache early and memory levels off.
+_ENTRY_BYTES = 4096
+_TIMEOUT_SECONDS = 1.0
+_RETRY_AFTER_SECONDS = 10.0
+
+
+@dataclass
+class CacheCounts:
+    redis_hits: int = 0
+    local_hits: int = 0
+    misses: int = 0
+    redis_errors: int = 0
+
+
+def cache_key(tenant: str | None, text: str) -> str:
+    # The tenant is hashed, so no name can reach into another tenant's keys.
+    owner = hashlib.sha256(orjson.dumps(tenant)).hexdigest()[:32]
+    return f"groundstream:context:v{NORMALIZER_VERSION}:{owner}:{hashlib.sha256(text.encode()).hexdigest()}"
+
+
+class ContextCache:
+    def __init__(self, redis_url: str | None = None, ttl_seconds: int = 3600, local_bytes: int = _LOCAL_BYTES) -> None:
+        self.counts = CacheCounts()
+        self._ttl_seconds = ttl_seconds
+        self._local: LRUCache[str, bytes] = LRUCache(local_bytes, getsizeof=lambda entry: len(entry) + _ENTRY_BYTES)
+        self._redis = _connect(redis_url) if redis_url else None
+        self._retry_at = 0.0
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="cache-writer")
+        self._writing: Future[None] | None = None
+
+    def fetch(self, texts: dict[str, str]) -> dict[str, Normalized]:
+        """Normalize a batch's texts, given by `cache_key`. Waits on one round trip; misses are written behind it."""
+        self.flush()
+        shared = self._read(texts)
+        found: dict[str, Normalized] = {}
+        unshared: dict[str, bytes] = {}
+        for key, text in texts.items():
+            if normalized := _unpack(key, shared.get(key)):
+                self.counts.redis_hits += 1
+            elif normalized := _unpack(key, self._local.get(key)):
+                self.counts.local_hits += 1
+                unshared[key] = self._local[key]
+            else:
+                self.counts.misses += 1
+                normalized = normalize(text)
+                unshared[key] = _pack(key, normalized)
+            found[key] = normalized
+        for key, entry in unshared.items():
+            if self._local.getsizeof(entry) <= self._local.maxsize:
+                self._local[key] = entry
+        if unshared and (client := self._usable_redis()):
+            self._writing = self._writer.submit(self._write, client, unshared)
+        return found
+
+    def flush(self) -> None:
+        """Wait until the last batch's entries are written."""
+        if self._writing:
+            self._writing.result()
+            self._writing = None
+
+    def _usable_redis(self) -> redis.Redis | None:
+        return self._redis if time.monotonic() >= self._retry_at else None
+
+    def _read(self, wanted: Iterable[str]) -> dict[str, bytes | None]:
+        keys = list(wanted)
+        if not keys or not (client := self._usable_redis()):
+            return {}
+        try:
+            return dict(zip(keys, client.mget(keys), strict=True))  # type: ignore[arg-type]
+        except (redis.RedisError, OSError) as error:
+            self._rest(error)
+            return {}
+
+    def _write(self, client: redis.Redis, entries: dict[str, bytes]) -> None:
+        try:
+            with client.pipeline(transaction=False) as pipeline:
+                for key, entry in entries.items():
+                    pipeline.set(key, entry, ex=self._ttl_seconds)
+                pipeline.execute()
+        except (redis.RedisError, OSError) as error:
+            self._rest(error)
+
+    def _rest(self, error: Exception) -> None:
+        self.counts.redis_errors += 1
+        self._retry_at = time.monotonic() + _RETRY_AFTER_SECONDS
+        # The error's text can quote the failed command, and with it a tool result.
+        log.warning(
+            "Redis failed (%s); using the in-process cache for %.0f s", type(error).__name__, _RETRY_AFTER_SECONDS
+        )
+
+
+def try_redis(url: str) -> None:
+    """Raises with the way out unless Redis takes a write and a read."""
+    ways_out: dict[type[Exception], str] = {
+        redis.AuthenticationError: "Put the right password in the URL, as in redis://:PASSWORD@host:6379/0.",
+        redis.OutOfMemoryError: "It is full: set maxmemory-policy to volatile-lru, or raise maxmemory.",
+        redis.ResponseError: "Use a primary, as a user that may run SET and MGET on groundstream:* keys.",
+        Exception: "Check that it runs at --redis-url. For TLS, use rediss://…?ssl_ca_certs=FILE.",
+    }
+    try:
+        with _connect(url) as client:
+            client.set("groundstream:doctor", b"", ex=10)
+            client.mget(["groundstream:doctor"])
+    except (redis.RedisError, OSError) as error:
+        way_out = next(text for kind, text in ways_out.items() if isinstance(error, kind))
+        raise GroundstreamError(f"Redis failed ({type(error).__name__}). {way_out}") from None
+
+
+def _connect(url: str) -> redis.Redis:
+    try:
+        return redis.Redis.from_url(
+            url, socket_timeout=_TIMEOUT_SECONDS, socket_connect_timeout=_TIMEOUT_SECONDS, retry=Retry(NoBackoff(), 0)
+        )
+    except ValueError:
+        raise SettingsError("the Redis URL must look like redis://host:6379/0, rediss://… or unix://…") from None
+
+
+def _checksum(key: str, body: bytes) -> bytes:
+    return zlib.crc32(body, zlib.crc32(key.encode())).to_bytes(4, "big")
+
+
+def _pack(key: str, normalized: Normalized) -> bytes:
+    body = orjson.dumps([normalized.passages, [tuple(fact) for fact in normalized.facts], normalized.labels])
+    return _checksum(key, body) + body
+
+
+def _unpack(key: str, entry: bytes | None) -> Normalized | None:
+    """A corrupt entry is a miss."""
+    if not entry or entry[:4] != _checksum(key, entry[4:]):
+        return None
+    passages, rows, labels = orjson.loads(entry[4:])
+    facts = tuple(Fact(document, None if path is None else tuple(path), value) for document, path, value in rows)
+    return Normalized(tuple(passages), facts, tuple(labels))

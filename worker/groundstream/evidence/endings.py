@@ -1,0 +1,163 @@
+"""How a call ended: it failed, found nothing, says that it succeeded, or just answered."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from groundstream.evidence.ledger import Ledger
+from groundstream.evidence.sheet import Field
+from groundstream.text.words import split_identifier, stem, stem_set
+
+LOOKS_UP = stem_set(
+    "get find search list fetch check retrieve look lookup track status read query show view describe grep log trace"
+)
+ERROR_KEYS = frozenset("error errors exception iserror errormessage errorcode err".split())
+
+_ERROR_TEXT = re.compile(
+    r"\W*(?:\w*(?:error|exception)\b|an error\b|traceback|failed\b|fatal\b|(?:http )?[45]\d\d [A-Z]|5\d\d 5\.\d\.\d)",
+    re.IGNORECASE,
+)
+_ERROR_LINE = re.compile(r"(?:\[[\d :.TZ-]+\]:? |remote: |npm )?(?:(?i:error|fatal)(?:\[\w+\])?:|ERR\b)")
+_EXIT_LINE = re.compile(
+    r"\W*(?:(?:process|command) )?exit(?:ed with)? (?:exit )?(?:code|status):? [1-9]\d{0,2}\W*", re.I
+)
+_EXIT_KEYS = frozenset("exitcode returncode exitstatus rc".split())
+_STATUS_KEYS = frozenset("status result state outcome statuscode code httpstatus".split())
+_OK_KEYS = ("success", "ok", "succeeded")
+_BAD_STATUS = re.compile(r"error|fail(?:ed|ure)?|declined|denied|rejected|time[d_ ]*out|[45]\d\d", re.IGNORECASE)
+_GOOD_STATUS = re.compile(r"ok|succe(?:ss|ssful|eded)|completed?|confirmed|done", re.IGNORECASE)
+_REFUSAL = re.compile(r"(?:insufficient|invalid|unable to|cannot|could not|failed to|not (?:allowed|found))\b", re.I)
+_READING = re.compile(r"\b(?:cat|tail|head|less|e?grep|rg|sed|awk|logs?|journalctl|dmesg)\b")
+_LAST_LINES = 3
+_MAX_CALLS = 50
+_FEW_FIELDS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    state: Literal["failed", "empty", "succeeded", "answered"]
+    # The field that shows it.
+    position: int | None = None
+    # A command or a batch that fails may still have done part of its work.
+    is_partial: bool = False
+    # Its place in the evidence.
+    owner: int = -1
+
+
+def tool_words(ledger: Ledger, owner: int) -> list[str]:
+    call = ledger.evidence[owner].call
+    return [stem(word) for word in split_identifier(call.name[:200])] if call else []
+
+
+def only_looks(ledger: Ledger, owner: int) -> bool:
+    """A result of an unnamed tool is taken for a look-up too."""
+    words = tool_words(ledger, owner)
+    return not words or not LOOKS_UP.isdisjoint(words)
+
+
+def latest_results(ledger: Ledger) -> range:
+    """The pieces since the user last spoke."""
+    asked = max((owner for owner, piece in enumerate(ledger.evidence) if piece.kind != "result"), default=-1)
+    return range(asked + 1, len(ledger.evidence))
+
+
+def latest_outcomes(ledger: Ledger) -> list[Outcome]:
+    """How the calls since the user last spoke ended. A retry replaces the attempt before it."""
+    asked = max((owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "user"), default=-1)
+    owners = [owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result" and owner > asked]
+    kept: dict[tuple[str, str], Outcome] = {}
+    later: set[str] = set()
+    for owner in reversed(owners[-_MAX_CALLS:]):
+        piece = ledger.evidence[owner]
+        name = piece.call.name if piece.call and piece.call.name else piece.source
+        key, ended = (name, piece.call.arguments if piece.call else ""), outcome_of(ledger, owner)
+        # One of several changes by the same tool stands, whatever became of the next.
+        if name not in later or (ended.state in ("succeeded", "answered") and not only_looks(ledger, owner)):
+            kept.setdefault(key, ended)
+        later.add(name)
+    return list(reversed(kept.values()))
+
+
+def outcome_of(ledger: Ledger, owner: int) -> Outcome:
+    positions = range(ledger.starts[owner], ledger.starts[owner + 1])
+    fields = [(at, ledger.fields[at]) for at in positions]
+    top = [(at, own) for at, own in fields if not any(isinstance(step, int) for step in (own.fact.path or ())[:1])]
+    errors = [at for at, field in top if _shows_failure(field, at == positions.start)]
+    acts = not only_looks(ledger, owner)
+    errors = errors or (_refusals(fields, set(tool_words(ledger, owner))) if acts else [])
+    if errors or ledger.evidence[owner].is_error:
+        shown = max(errors or positions[:1], key=lambda at: len(ledger.fields[at].stems), default=None)
+        return Outcome("failed", shown, owner=owner)
+    # In the middle of a printout, an exit code is that of the thing which is described.
+    is_text = all(fact.path is None for fact in ledger.evidence[owner].content.facts)
+    if ended := _exit(top[:1] + top[-2:] if is_text else top, owner) or (
+        acts and _partial_failure(ledger, fields, owner)
+    ):
+        return ended
+    empty = [at for at, field in fields if field.fact.value in ([], {}) and len(field.fact.path or ()) <= 2]
+    has_items = any(isinstance(step, int) for _, field in fields for step in field.fact.path or ())
+    if empty and not has_items and len(fields) <= _FEW_FIELDS:
+        return Outcome("empty", empty[0], owner=owner)
+    good = next((at for at, field in top if _shows_success(field)), None)
+    return Outcome("answered" if good is None else "succeeded", good, owner=owner)
+
+
+def _exit(fields: list[tuple[int, Field]], owner: int) -> Outcome | None:
+    for at, field in fields:
+        is_exit = "".join(field.key) in _EXIT_KEYS and len(field.fact.path or ()) <= 2
+        if field.fact.path is None and _EXIT_LINE.fullmatch(field.fact.value):
+            return Outcome("failed", at, True, owner)
+        if is_exit and field.fact.value not in (0, "0", None):
+            # `grep` and its kin say that they found nothing by a silent 1.
+            is_silent = field.fact.value == 1 and any(own.key == ("stdout",) and not own.stems for _, own in fields)
+            is_silent = is_silent and not any(own.key == ("stderr",) and own.stems for _, own in fields)
+            return Outcome("empty" if is_silent else "failed", at, not is_silent, owner)
+    return None
+
+
+def _refusals(fields: list[tuple[int, Field]], asked: set[str]) -> list[int]:
+    """`cancelled: false` from `cancel_order`, a `message` that refuses, or a list of one error."""
+    found = []
+    for at, field in fields:
+        path, value, key = field.fact.path or (), field.fact.value, "".join(field.key)
+        if len(path) == 1 and value is False and key.endswith(("ed", "sent")) and len(field.key) <= 2:
+            found += [at] if key == "accepted" or stem(field.key[-1].replace("sent", "send")) in asked else []
+        elif path == ("message",) and isinstance(value, str):
+            found += [at] if _REFUSAL.match(value) else []
+        elif len(path) == 2 and path[0] == 0 and key in ERROR_KEYS and value:
+            found += [at] if (fields[-1][1].fact.path or ())[:1] == (0,) else []
+    return found
+
+
+def _partial_failure(ledger: Ledger, fields: list[tuple[int, Field]], owner: int) -> Outcome | None:
+    """One item of a batch failed, or a command's output ends in an error. One that prints a log has not failed."""
+    for at, field in fields:
+        if "".join(field.key) in _OK_KEYS and field.fact.value is False and len(field.fact.path or ()) <= 3:
+            return Outcome("failed", at, True, owner)
+    call = ledger.evidence[owner].call
+    for at, field in fields[-_LAST_LINES:] if call and not _READING.search(call.arguments[:500]) else ():
+        if field.fact.path is None and _ERROR_LINE.match(field.fact.value):
+            return Outcome("failed", at, True, owner)
+    return None
+
+
+def _shows_failure(field: Field, is_first: bool) -> bool:
+    path, value = field.fact.path, field.fact.value
+    if not path:
+        return is_first and isinstance(value, str) and bool(_ERROR_TEXT.match(value))
+    if str(path[0]).lower().replace("_", "") in ERROR_KEYS:
+        return bool(value) and str(value).lower() not in ("none", "null", "false", "0")
+    key = "".join(field.key)
+    if key in _OK_KEYS:
+        return len(path) <= 2 and value is False
+    is_status = key in _STATUS_KEYS and (key != "code" or isinstance(value, str))
+    return len(path) == 1 and is_status and bool(_BAD_STATUS.fullmatch(str(value)))
+
+
+def _shows_success(field: Field) -> bool:
+    key, value = "".join(field.key), field.fact.value
+    if key in _OK_KEYS:
+        return value is True
+    return isinstance(value, str) and (
+        bool(_GOOD_STATUS.fullmatch(value)) if key in _STATUS_KEYS else key == "message" and "success" in field.stems
+    )

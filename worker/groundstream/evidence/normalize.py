@@ -1,0 +1,165 @@
+"""Turn a tool result into compact passages for the models, and facts with paths for the checks."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from groundstream.evidence.parsing import Members, SpelledNumber, documents, embedded
+from groundstream.formats.decoding import valid_text
+from groundstream.text.sentences import lines, pieces, sentences
+
+# Part of every cache key. Raise it whenever the output of `normalize` changes.
+NORMALIZER_VERSION = 1
+PASSAGE_BYTES = 400
+_MAX_DEPTH = 200
+_PLAIN_KEY = re.compile(r"[^\W\d]\w*")
+_KEY_ESCAPES = {ord("\\"): "\\\\", ord("'"): "\\'"} | {code: f"\\u{code:04x}" for code in range(32)}
+
+Path = tuple[str | int, ...]
+
+
+class Fact(NamedTuple):
+    """A scalar or an empty container at a path, or one sentence of plain text, whose path is None."""
+
+    document: int
+    path: Path | None
+    value: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Normalized:
+    passages: tuple[str, ...]
+    facts: tuple[Fact, ...]
+    # One per document: the text before its colon, such as `Stock API`.
+    labels: tuple[str, ...]
+
+
+def normalize(text: str) -> Normalized:
+    passages: list[str] = []
+    facts: list[Fact] = []
+    labels: list[str] = []
+    for number, document in enumerate(documents(text)):
+        labels.append(document.label)
+        value = document.value if document.is_text else _unwrapped(document.value, 0)
+        if isinstance(value, str) and (document.is_text or len(value) > PASSAGE_BYTES):
+            parts = list(_sentence_texts(value))
+            facts += [Fact(number, None, part) for part in parts]
+            passages += _packed("", parts, " ")
+        else:
+            facts += _facts(number, (), value)
+            passages += _rendered(document.label, value)
+    return Normalized(tuple(passages), tuple(facts), tuple(labels))
+
+
+def json_path(path: Path) -> str:
+    """RFC 9535 notation."""
+    return "$" + "".join(map(_path_step, path))
+
+
+def _path_step(step: str | int) -> str:
+    if isinstance(step, int):
+        return f"[{step}]"
+    return f".{step}" if _PLAIN_KEY.fullmatch(step) else f"['{step.translate(_KEY_ESCAPES)}']"
+
+
+def _unwrapped(value: Any, depth: int) -> Any:
+    """Open JSON that is held inside strings. Past the depth limit, what is left becomes one string."""
+    if isinstance(value, str):
+        inner = embedded(value) if depth < _MAX_DEPTH else None
+        return valid_text(value) if inner is None else _unwrapped(inner, depth + 1)
+    if not isinstance(value, list):
+        return value
+    if depth >= _MAX_DEPTH:
+        return valid_text(" ".join(_leaves(value)))
+    if isinstance(value, Members):
+        return Members([(valid_text(key), _unwrapped(item, depth + 1)) for key, item in value])
+    return [_unwrapped(item, depth + 1) for item in value]
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, list | tuple):
+            pending += reversed(item)
+        else:
+            yield _scalar_text(item)
+
+
+def _facts(document: int, path: Path, value: Any) -> Iterator[Fact]:
+    if not isinstance(value, list):
+        yield Fact(document, path, float(value) if isinstance(value, float) else value)
+    elif not value:
+        yield Fact(document, path, {} if isinstance(value, Members) else [])
+    else:
+        for step, item in value if isinstance(value, Members) else enumerate(value):
+            yield from _facts(document, (*path, step), item)
+
+
+def _scalar_text(value: Any) -> str:
+    if isinstance(value, SpelledNumber):
+        return value.spelling
+    if value is None or isinstance(value, bool):
+        return {None: "null", True: "true", False: "false"}[value]
+    return " ".join(str(value).split()) or '""'
+
+
+def _inline(value: Any, room: int) -> str | None:
+    """The value on one line, or None where it needs more than `room` characters."""
+    if not isinstance(value, list):
+        text = _scalar_text(value)
+        return text if len(text) <= room else None
+    parts = []
+    is_object = isinstance(value, Members)
+    for item in value:
+        key, item = (f"{item[0]}: ", item[1]) if is_object else ("", item)
+        room -= len(key) + 2
+        if room < 0 or (part := _inline(item, room)) is None:
+            return None
+        room -= len(part)
+        parts.append(key + part)
+    return ("{%s}" if is_object else "[%s]") % ", ".join(parts)
+
+
+def _rendered(heading: str, value: Any) -> Iterator[str]:
+    """Keep a record's fields together, and repeat its heading on each passage that it needs."""
+    prefix = f"{heading}: " if heading else ""
+    if not isinstance(value, list) or not value:
+        yield from _packed(prefix, _sentence_texts(_inline(value, 2**31) or ""), " ")
+        return
+    is_object = isinstance(value, Members)
+    short: list[str] = []
+    long: list[tuple[str, Any]] = []
+    for key, item in value if is_object else enumerate(value):
+        if (text := _inline(item, PASSAGE_BYTES - 60)) is not None:
+            short.append(f"{key}: {text}" if is_object else text)
+        else:
+            long.append((str(key) if is_object else f"{heading[:60]} {key + 1}".strip(), item))
+    yield from _packed(prefix, short, ", ")
+    if heading and not short and is_object:
+        long[0] = (f"{heading} {long[0][0]}", long[0][1])
+    for key, item in long:
+        yield from _rendered(key, item)
+
+
+def _sentence_texts(text: str) -> Iterator[str]:
+    return (text[start:end] for line in lines(text) for start, end in sentences(text, line))
+
+
+def _packed(prefix: str, parts: Iterable[str], joint: str) -> Iterator[str]:
+    if len(prefix.encode()) > PASSAGE_BYTES // 2:
+        parts, prefix = [prefix, *parts], ""
+    room = PASSAGE_BYTES - len(prefix.encode())
+    held: list[str] = []
+    size = 0
+    for part in parts:
+        for start, end in pieces(part, (0, len(part)), room):
+            needed = len(part[start:end].encode()) + len(joint)
+            if held and size + needed > room:
+                yield prefix + joint.join(held)
+                held, size = [], 0
+            held.append(part[start:end])
+            size += needed
+    if held:
+        yield prefix + joint.join(held)

@@ -1,0 +1,181 @@
+"""Find the fields that state a value, in whatever spelling, rounding or unit."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import product
+
+from groundstream.evidence.ledger import Ledger, lookup_keys
+from groundstream.linking.traces import Traces
+from groundstream.values.types import Amount, Date, Number, Time, Value
+from groundstream.values.units import CENT, PERCENT, USUAL_RAW_UNITS, conversions, unit_named
+
+_HEDGED_SHARE = 0.05
+_BOUND_SHARE = 0.25
+_TEMPERATURES = frozenset("temp temperature feels".split())
+_DATE_PARTS = frozenset("year month week day hour min s c f l h".split())
+_LIMIT_KEYS = frozenset("limit window allowance deadline".split())
+
+
+@dataclass(frozen=True)
+class Support:
+    """Fields that hold the value itself, with what each holds. `is_loose` covers it being part of something else."""
+
+    exact: Mapping[int, Value] = field(default_factory=dict)
+    is_loose: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.exact) or self.is_loose
+
+
+def accepted(number: Number, amount: Amount) -> tuple[float, float]:
+    """The true sizes for which a careful reader accepts this spelling."""
+    size, step = amount
+    if number.hedge or size % 1000 == 0:
+        while 0 < step * 10 <= size and size % (step * 10) == 0 and step < size * _HEDGED_SHARE * 2:
+            step *= 10
+    slack = step / 2 + size * 1e-13
+    if number.hedge == "over":
+        return size - amount.step / 2, size + max(step, size * _BOUND_SHARE if step > amount.step else 0)
+    if number.hedge == "under":
+        return size - max(step, size * _BOUND_SHARE if step > amount.step else 0), size + amount.step / 2
+    # Writers cut digits off as often as they round them, but no one cuts a whole number.
+    above = step * 0.999 if step != 1 or number.hedge else slack
+    # Zeros at the end may stand for rounding, but `40,000` is no way to write 45,750.
+    farthest = size * _HEDGED_SHARE * (2 if number.hedge else 1) if step > amount.step else math.inf
+    return size - min(slack, max(farthest, amount.step / 2)), size + min(above, max(farthest, amount.step))
+
+
+class SupportFinder:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._traces = Traces(ledger)
+        self._found: dict[Hashable, Support] = {}
+
+    @cached_property
+    def _by_unit(self) -> dict[str | None, list[tuple[float, int]]]:
+        rows: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
+        units, anywhere = self._ledger.unit_fields, _units_by_result(self._ledger)
+        for i, (at, number) in enumerate(self._ledger.numbers):
+            declared = number.unit or units.get(int(self._ledger.parents[at]))
+            declared = declared or usual_unit(self._ledger.fields[at].key) or anywhere.get(self._ledger.owners[at])
+            for unit, amount in product({number.unit, declared}, number.amounts):
+                rows[unit].append((amount.size, i))
+        return {unit: sorted(own) for unit, own in rows.items()}
+
+    def find(self, value: Value) -> Support:
+        # A long answer repeats its dates and names, and each may be held by many fields.
+        placeless = _meaning(value)
+        if placeless not in self._found:
+            self._found[placeless] = self._search(value)
+        return self._found[placeless]
+
+    def _search(self, value: Value) -> Support:
+        if isinstance(value, Number):
+            return self._number(value)
+        candidates = [entry for key in lookup_keys(value) for entry in self._ledger.by_key.get(key, ())]
+        exact = {position: held for position, held in candidates if _agrees(value, held)}
+        if isinstance(value, Date) and _is_other_year(value, exact, candidates):
+            return Support()
+        asked = any(_agrees(value, held) for held in self._asked)
+        return Support(exact, asked or (not exact and self._traces.of(value)))
+
+    def _number(self, number: Number) -> Support:
+        exact = dict(entry for amount in number.amounts for entry in self._within(number, *accepted(number, amount)))
+        if number.hedge in ("over", "under"):
+            exact = {at: held for at, held in exact.items() if not self._is_other_limit(number, at, held)}
+        if exact or not number.size.is_integer():
+            return Support(exact)
+        if in_cents := dict(self._in_cents(number)):
+            return Support(in_cents)
+        return Support(exact, self._traces.of_number(number))
+
+    def _is_other_limit(self, number: Number, position: int, held: Number) -> bool:
+        """A wait of 45 days is `within 60 days`, but a limit of 45 days is no limit of 60."""
+        is_limit = held.hedge == number.hedge or not _LIMIT_KEYS.isdisjoint(self._ledger.fields[position].key)
+        is_alike = held.unit == number.unit or not (held.unit and number.unit)
+        return is_limit and is_alike and _HEDGED_SHARE < abs(held.size / (number.size or 1) - 1) <= 2 * _BOUND_SHARE
+
+    def _in_cents(self, number: Number) -> Iterator[tuple[int, Number]]:
+        """Payment services count an `amount` in cents, and name its currency beside it."""
+        ledger = self._ledger
+        for at, held in ledger.numbers if number.currencies and ledger.currency_fields else ():
+            if held.size == 100 * number.size and "amount" in ledger.fields[at].key:
+                yield at, held
+
+    def _within(self, number: Number, low: float, high: float) -> Iterator[tuple[int, Number]]:
+        for unit, sizes in self._by_unit.items():
+            for factor, offset in dict.fromkeys([(1.0, 0.0), *_scalings(number, unit)]):
+                signed = (-high, -low) if offset and number.sign < 0 else (low, high)
+                first, last = sorted(abs((bound - offset) / factor) if offset else bound / factor for bound in signed)
+                for _, i in sizes[bisect_left(sizes, (first, -1)) : bisect_left(sizes, (last, math.inf))]:
+                    yield self._ledger.numbers[i]
+
+    @cached_property
+    def _asked(self) -> list[Value]:
+        """Dates, times and ids say what a call was about. An amount in its arguments supports nothing."""
+        sheets = self._ledger.arguments.values()
+        return [v for sheet in sheets for own in sheet.fields for v in own.values if not isinstance(v, Number)]
+
+
+def _units_by_result(ledger: Ledger) -> dict[int, str]:
+    """A unit that a result names once, as in `duration_unit`, may be that of any of its numbers."""
+    named = (
+        (at, own)
+        for at, own in enumerate(ledger.fields)
+        if own.stems and "unit" in (*own.key[-1:], *(own.fact.path or ())[-3:-2])
+    )
+    return {ledger.owners[at]: unit for at, own in named if (unit := unit_named(own.fact.value))}
+
+
+@lru_cache(maxsize=4096)
+def usual_unit(key: tuple[str, ...]) -> str | None:
+    """What a key such as `temp` or `kg` suggests. It is enough to accept a number, and never to dispute one."""
+    if _TEMPERATURES.intersection(key):
+        return "degC"
+    return unit_named(key[0]) if len(key) == 1 and key[0] not in _DATE_PARTS else None
+
+
+def _meaning(value: Value) -> Hashable:
+    match value:
+        case Number():
+            return value.amounts, value.sign, value.unit, value.currencies, value.hedge, value.is_spelled
+        case Date():
+            return Date, value.days
+        case Time():
+            return Time, value.minutes, value.names_zone
+    return type(value), *lookup_keys(value)
+
+
+def _is_other_year(date: Date, exact: Mapping[int, Value], candidates: list[tuple[int, Value]]) -> bool:
+    """The user's `May 17` supports no year, where a result gives that day in another."""
+    year, month, day = date.days[0]
+    if not (year and day and exact) or any(isinstance(held, Date) and held.days[0].year for held in exact.values()):
+        return False
+    return any(
+        isinstance(held, Date) and held.days[0].year and held.days[0][1:] == (month, day) for _, held in candidates
+    )
+
+
+def _agrees(stated: Value, held: Value) -> bool:
+    if isinstance(stated, Date) and isinstance(held, Date):
+        return any(one.agrees(other) and (other.day or not one.day) for one in stated.days for other in held.days)
+    return not set(lookup_keys(stated)).isdisjoint(lookup_keys(held))
+
+
+def _scalings(stated: Number, unit: str | None) -> Iterator[tuple[float, float]]:
+    """Each (factor, offset) that could take a field in `unit` to the stated number."""
+    if stated.unit == PERCENT and unit is None:
+        yield 100.0, 0.0
+    elif unit == CENT or (unit is None and stated.currencies and stated.amounts[0].step < 1):
+        yield 0.01, 0.0
+    elif stated.unit == CENT:
+        yield 100.0, 0.0
+    elif stated.unit == "week" and unit is None:
+        yield from conversions("day", "week")
+    elif stated.unit and unit != stated.unit:
+        for source in [unit] if unit else USUAL_RAW_UNITS:
+            yield from conversions(source, stated.unit)

@@ -1,0 +1,1 @@
+"""Profiles: their fitted parts, their version, and how older ones are opened."""

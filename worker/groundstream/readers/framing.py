@@ -1,0 +1,75 @@
+"""Words that frame an answer's facts and add none, which the heads would take for unsupported."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from groundstream.linking.arithmetic import CHANGE_WORDS, TOTAL_WORDS
+from groundstream.review import Review
+from groundstream.text.abbreviations import spelled_out
+from groundstream.text.states import STATE_SETS
+from groundstream.text.words import is_content, stem_set
+
+_REPLIES = stem_set(
+    "yes yep no nope not all done set sure absolutely certainly indeed correct right exactly entirely quite really "
+    "completely fully necessarily conclusively partly mostly almost yet so far unfortunately sadly good great bad news"
+)
+_RECENT_RESULTS = 6
+_SWITCHING = stem_set("turned switched off enabled disabled file yes")
+_RECKONING = TOTAL_WORDS | CHANGE_WORDS | stem_set("made make account share come came work roughly approximately")
+
+
+def frames(review: Review) -> NDArray[np.bool_]:
+    """A table's header, and a bare reply such as `Done.` unless a call failed. The checks still judge both."""
+    answer = review.scopes.answer
+    sentences = np.array([word.sentence for word in answer.words])
+    headers = [n for n, (own, after) in enumerate(pairwise(answer.sentences)) if after.table_header == own.line]
+    if any(outcome.state == "failed" for outcome in review.outcomes):
+        return np.isin(sentences, headers)
+    says_more = [word.stem not in _REPLIES for word in answer.words]
+    return np.isin(sentences, headers) | ~np.isin(sentences, sentences[says_more])
+
+
+def state_wordings(review: Review) -> NDArray[np.bool_]:
+    """`Late` says what a field of `delayed` says."""
+    words, fields = review.scopes.answer.words, review.scopes.ledger.fields
+    said = {word.stem for word in words}
+    sets = [states for states in STATE_SETS if not said.isdisjoint(states)]
+    held = {own.stems[0] for own in fields if len(own.stems) == 1} if sets else set()
+    returned = [(states, {states[own] for own in held.intersection(states)}) for states in sets]
+    known = {own for states, names in returned for own in said - held if states.get(own) in names}
+    return np.array([word.stem in known for word in words])
+
+
+def long_forms(review: Review, is_new: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """`Senior` says what `Sr` says. A short form that the answer gives as it is stands for nothing else."""
+    words, sheets = review.scopes.answer.words, review.scopes.ledger.sheets_of("result")[-_RECENT_RESULTS:]
+    found = np.zeros(len(words), dtype=bool)
+    if is_new.any():
+        shorts = set[str]().union(*(sheet.short_forms for sheet in sheets)) - {word.stem for word in words}
+        found[list(spelled_out(shorts, [word.text.lower() if is_content(word.text) else "" for word in words]))] = True
+    return found & is_new
+
+
+def sum_wordings(review: Review, is_derived: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """`An increase of` beside a number that was worked out says how, and adds no fact."""
+    words = review.scopes.answer.words
+    if not is_derived.any():
+        return is_derived
+    clauses = np.array([word.clause for word in words])
+    wordings: NDArray[np.bool_] = np.array([word.stem in _RECKONING for word in words])
+    return wordings & np.isin(clauses, clauses[is_derived])
+
+
+def flag_wordings(review: Review, is_key: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """`Turned off` beside a key says what a true, false or null field says. The checks judge which way round."""
+    words = review.scopes.answer.words
+    is_switch = np.array([word.stem in _SWITCHING for word in words])
+    if not is_switch.any():
+        return is_switch
+    has_flag = any(own.fact.value is None or isinstance(own.fact.value, bool) for own in review.scopes.ledger.fields)
+    clauses = np.array([word.clause for word in words])
+    is_cell = np.array([bool(review.scopes.answer.sentences[word.sentence].table_header) for word in words])
+    wordings: NDArray[np.bool_] = is_switch & (np.isin(clauses, clauses[is_key]) | is_cell) & has_flag
+    return wordings
