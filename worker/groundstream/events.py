@@ -14,6 +14,8 @@ SpanType = Literal["tool_output_contradiction", "overgeneration", "missing_tool"
 CallFindingType = Literal[
     "malformed_call", "unknown_tool", "invalid_arguments", "invented_argument", "needless_call", "uncertain_call"
 ]
+ClaimState = Literal["supported", "contradicted", "unsupported", "unread"]
+CallOutcome = Literal["failed", "empty", "succeeded", "answered"]
 JudgeCategory = Literal["factual_error", "unsupported_claim", "contradiction", "fabricated_detail", "misinterpretation"]
 AlertKind = Literal["hallucinated", "unverifiable", "dead_letters"]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -51,6 +53,47 @@ class Span(Event):
     score: Share
     detectors: list[str]
     evidence: SpanEvidence | None = None
+    check: str | None = Field(default=None, description="The check that found it, or `reader` for the models.")
+    tool: str | None = Field(default=None, description="The tool whose result `evidence` lies in.")
+
+
+class ClaimFact(Event):
+    source: str = Field(description="A call id, a source id, `context`, `context[i]`, `user` or `system`.")
+    path: str | None = Field(description="The JSONPath inside the result, or null where it is plain text.")
+    excerpt: str | None = Field(description="At most 300 characters. Null with `--excerpts off`.")
+
+
+class CheckedClaim(Event):
+    """One sentence, list item or table row of the answer, and the facts that it was read against."""
+
+    start: int = Field(ge=0)
+    end: int = Field(ge=0)
+    state: ClaimState
+    score: Share = Field(description="The probability that the claim is wrong.")
+    facts: list[ClaimFact]
+
+
+class CallResult(Event):
+    """A call that came before the answer, and how it ended."""
+
+    source: str = Field(description="As in a span's `evidence` and a claim's `facts`.")
+    tool: str | None
+    outcome: CallOutcome
+    arguments: str | None = Field(description="At most 300 characters. Null with `--excerpts off`.")
+    excerpt: str | None = Field(description="The result's first 600 characters. Null with `--excerpts off`.")
+
+
+class Suppressed(Event):
+    """A span or a call's finding that a rule muted. It counts for nothing else."""
+
+    reason: str = Field(description="The rule's own.")
+    check: str
+    type: SpanType | CallFindingType
+    tool: str | None
+    score: Share
+    start: int | None = Field(description="Null for a call's finding.")
+    end: int | None
+    text: str = Field(description="The span's words, or the finding's message.")
 
 
 class CallFinding(Event):
@@ -134,6 +177,16 @@ class Trace(Event):
     span_id: str
 
 
+class RecordSource(Event):
+    topic: str
+    partition: int
+    offset: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.topic}-{self.partition}-{self.offset}"
+
+
 class Verdict(Event):
     """The result of checking one assistant turn."""
 
@@ -164,6 +217,12 @@ class Verdict(Event):
     coverage: Share = Field(description="The share of the evidence that the model passes read.")
     profile: ProfileStamp
     trace: Trace | None = None
+    source: RecordSource | None = Field(default=None, description="The Kafka record that held the transcript.")
+    query: str | None = Field(default=None, description="The user's last message, cut to 2,000 characters.")
+    claims: list[CheckedClaim] = []
+    results: list[CallResult] = Field(default=[], description="The last 12 results, and those that a span cites.")
+    correction: str | None = Field(default=None, description="The answer with its contradicted values put right.")
+    suppressed: list[Suppressed] = []
     truncated: bool = Field(default=False, description="Whether parts were left out so that it fits its topic.")
 
     @property
@@ -172,16 +231,6 @@ class Verdict(Event):
         own = {name: signal for name, signal in self.signals.items() if name != "judge"}
         failed = (f"{name}: {signal.reason}" for name, signal in own.items() if signal.state == "failed")
         return next(failed, None)
-
-
-class RecordSource(Event):
-    topic: str
-    partition: int
-    offset: int
-
-    @property
-    def name(self) -> str:
-        return f"{self.topic}-{self.partition}-{self.offset}"
 
 
 class DeadLetter(Event):

@@ -1,9 +1,9 @@
 """Settings, frozen once loaded. The command line fills them from flags and `GROUNDSTREAM_*` variables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from groundstream.errors import SettingsError
 
@@ -69,6 +69,12 @@ class ScoringSettings:
     judge: JudgeSettings = JudgeSettings()
     # Skip a model pass where cheaper signals settle the verdict.
     cascade: bool = True
+    # Checks to add, each an object or `module:name`, and the names of those to turn off.
+    checks: Sequence[Any] = ()
+    disable: Sequence[str] = ()
+    rules: Path | None = None
+    # Whether verdicts quote the question and the evidence.
+    excerpts: bool = True
 
     def __post_init__(self) -> None:
         for name, choices in (("precision", get_args(Precision)), ("fusion", get_args(FusionMode))):

@@ -2,23 +2,15 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 import click
 
-from groundstream.cli.calibrate import calibrate
-from groundstream.cli.demo import demo
-from groundstream.cli.doctor import doctor
-from groundstream.cli.evaluate import evaluate
-from groundstream.cli.fit import fit
-from groundstream.cli.monitor import monitor
 from groundstream.cli.options import log_options
-from groundstream.cli.produce import produce
-from groundstream.cli.replay import replay
-from groundstream.cli.score import score
-from groundstream.cli.tail import tail
 from groundstream.cli.terminal import complain, start_logging
-from groundstream.cli.worker import worker
 from groundstream.errors import GroundstreamError, SettingsError
 
 
@@ -36,12 +28,17 @@ class _Commands(click.Group):
             sys.exit(2 if isinstance(error, SettingsError) else 1)
 
 
+def _commands() -> Iterator[click.Command]:
+    """Each command lives in the module of its name, and takes that module's place in this package."""
+    for module in iter_modules(__path__):
+        if isinstance(own := getattr(import_module(f"{__name__}.{module.name}"), module.name, None), click.Command):
+            globals()[module.name] = own
+            yield log_options(own)
+
+
 @click.group(
     cls=_Commands,
-    commands=[
-        log_options(own)
-        for own in (demo, score, worker, monitor, produce, tail, replay, doctor, fit, calibrate, evaluate)
-    ],
+    commands=list(_commands()),
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
 @click.version_option(package_name="groundstream")

@@ -108,6 +108,24 @@ decision_options = (
     ),
     option("--threshold", type=click.FloatRange(0, 1), help="Flag scores above this.  [default: the profile's]"),
 )
+check_options = (
+    option("--check", "checks", multiple=True, metavar="MODULE:NAME", help="Add a check of your own. Repeat for more."),
+    option("--disable", multiple=True, metavar="NAME", help="Turn off a check that `groundstream checks` lists."),
+)
+rule_options = (
+    option(
+        "--rules",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="A TOML file that mutes findings and sets thresholds. It is read again when it changes.",
+    ),
+    option(
+        "--excerpts",
+        type=click.Choice(["on", "off"], case_sensitive=False),
+        default="on",
+        callback=lambda _context, _parameter, choice: choice == "on",
+        help="`off` keeps the question and the evidence out of verdicts.",
+    ),
+)
 risk_option = option(
     "--risk-weight",
     "risk_weights",
@@ -163,6 +181,8 @@ def scoring_options(*extra: Decorator) -> Decorator:
             help="Run every model pass, even where cheaper signals settle the verdict.",
         ),
         option("--token-budget", type=POSITIVE, help="Tokens in one model call.  [default: by device]"),
+        *check_options,
+        *rule_options,
         *extra,
     )
     return lambda command: limit_options(bundle(command))
