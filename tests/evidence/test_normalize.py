@@ -4,6 +4,7 @@ import re
 import pytest
 from groundstream.evidence.normalize import json_path, normalize
 from groundstream.linking.windows import ANSWER_BYTES, windows
+from groundstream.transcripts import UNREAD_MEDIA
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -86,3 +87,30 @@ def test_the_record_that_a_claim_is_about_is_found_at_any_depth_and_coverage_is_
         assert f"sku: K{wanted}," in window.evidence
         assert coverage == pytest.approx(window.evidence.count("sku:") / 5000, rel=0.15)
     assert windows(exhibit_of({"context": stock[:3], "answer": "Few."}), 2400)[1] == 1
+
+
+@pytest.mark.parametrize("quotings", [0, 1, 2])
+def test_a_terminals_codes_are_no_part_of_a_result(quotings):
+    text = "\x1b]0;title\x07\x1b[1;32m12\x1b[0m\x1b[K up at \x1b]8;;https://a.example\x1b\\here\x1b]8;;\x1b\\\x1b(B"
+    for _ in range(quotings):
+        text = json.dumps({"out": text})
+    assert list(facts(text).values()) == ["12 up at https://a.example here"]
+
+
+PNG = "iVBORw0KGgoAAAANSUhEUgAA/7341/" + "QUJD" * 40 + "=="
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"visits": 5120, "chart": PNG}),
+        json.dumps({"visits": 5120, "chart": f"data:image/png;base64,{PNG}"}).replace("/", "\\/"),
+        json.dumps({"visits": 5120, "chart": f"{PNG[:76]}\n{PNG[76:152]}\n{PNG[152:]}"}),
+        f"See ![chart](data:image/png;base64,{PNG}) for the 5120 visits.",
+    ],
+)
+def test_an_inline_image_is_unread_media_and_no_text(text):
+    content = normalize(text)
+    said = " ".join(content.passages)
+    assert "5120" in said and "7341" not in said and "QUJD" not in said
+    assert UNREAD_MEDIA in [fact.value for fact in content.facts]

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from groundstream.evidence.cleaning import without_control_codes, without_media
 from groundstream.evidence.parsing import Members, SpelledNumber, documents, embedded
 from groundstream.formats.decoding import valid_text
 from groundstream.text.sentences import lines, pieces, sentences
+from groundstream.transcripts import UNREAD_MEDIA
 
 # Part of every cache key. Raise it whenever the output of `normalize` changes.
-NORMALIZER_VERSION = 1
+NORMALIZER_VERSION = 2
 PASSAGE_BYTES = 400
 _MAX_DEPTH = 200
 _PLAIN_KEY = re.compile(r"[^\W\d]\w*")
@@ -39,6 +41,7 @@ def normalize(text: str) -> Normalized:
     passages: list[str] = []
     facts: list[Fact] = []
     labels: list[str] = []
+    text, has_media = without_media(without_control_codes(text))
     for number, document in enumerate(documents(text)):
         labels.append(document.label)
         value = document.value if document.is_text else _unwrapped(document.value, 0)
@@ -49,6 +52,10 @@ def normalize(text: str) -> Normalized:
         else:
             facts += _facts(number, (), value)
             passages += _rendered(document.label, value)
+    if has_media and all(fact.value != UNREAD_MEDIA for fact in facts):
+        # Only a fact of its own tells that part of the result is unread.
+        facts.append(Fact(len(labels), None, UNREAD_MEDIA))
+        labels.append("")
     return Normalized(tuple(passages), tuple(facts), tuple(labels))
 
 

@@ -3,7 +3,9 @@
 import re
 import threading
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
@@ -15,20 +17,22 @@ from groundstream.evidence.headers import borrowed_keys, is_cell, parallel_items
 from groundstream.evidence.keyed_lines import with_keys
 from groundstream.evidence.normalize import Fact, Normalized, Path
 from groundstream.evidence.pieces import Piece
+from groundstream.evidence.subunits import declared_decimals, subunit_of
 from groundstream.text.memo import by_word
 from groundstream.text.tables import with_csv_parted
 from groundstream.text.words import WORD, is_content, split_identifier, stem, stems
 from groundstream.values import find_values
 from groundstream.values.dates import from_epoch
-from groundstream.values.identifiers import compact
+from groundstream.values.identifiers import EXACT_DIGITS, compact, is_long_integer
 from groundstream.values.numbers import SCALE_WORDS
 from groundstream.values.types import Amount, Date, Identifier, Name, Number, Time, Value
-from groundstream.values.units import currencies_named, unit_named
+from groundstream.values.units import CENT, currencies_named, unit_named
 
 MAX_NAME_WORDS = 8
 PREFIX_LETTERS = 5
 _NAMING_KEYS = frozenset("id no number num year rank code position".split())
 _CODE_DIGITS = 9
+_MAX_AMOUNT_DIGITS = 40
 _CACHED_WORDS = 300_000
 # A sheet's own tables take this much, so small results fill the cache early and memory levels off.
 _WORDS_IN_ANY_SHEET = 150
@@ -37,6 +41,8 @@ _SHORT_FORM = re.compile(r"(?<![A-Za-z\d])(?:[A-Z]{2,5}|[A-Za-z][b-df-hj-np-tv-x
 _DATE_KEYS = frozenset("date dt day due".split())
 _PACKED_DATE = re.compile(r"((?:19|20)\d\d)([01]\d)([0-3]\d)")
 _DIGIT_RUN = re.compile(r"\d{1,19}")
+# In prose, a number is taken for a time only between 2001 and 2039, in any of the four units.
+_RECENT_EPOCH = re.compile(r"(?:1\d|2[01])\d{8}(?:\d{3}){0,3}(?:\.\d+)?")
 
 Container = tuple[int, Path]
 
@@ -91,7 +97,11 @@ class Sheet:
         self.origins = [origin for origin, _ in cells]
         facts = with_keys([fact for _, fact in cells])
         borrowed = borrowed_keys(facts)
-        self.fields = [_field(fact, borrowed.get(i)) for i, fact in enumerate(facts)]
+        decimals = declared_decimals(facts)
+        self.fields = [
+            _field(fact, borrowed.get(i), decimals.get((fact.document, fact.path[:-1])) if fact.path else None)
+            for i, fact in enumerate(facts)
+        ]
         # Facts come in document order, so whatever lies under one path is one run of them.
         self.runs: dict[Container, range] = {}
         for i, (document, path, _) in enumerate(facts):
@@ -212,7 +222,7 @@ def _record(fact: Fact, named: set[Container]) -> Container:
     return fact.document, item if item is not None and (fact.document, item) not in named else path[:-1]
 
 
-def _field(fact: Fact, borrowed_key: str | None) -> Field:
+def _field(fact: Fact, borrowed_key: str | None, decimals: int | None) -> Field:
     key = key_words(borrowed_key or next((step for step in reversed(fact.path or ()) if isinstance(step, str)), ""))
     value: Any = fact.value
     if not _DATE_KEYS.isdisjoint(key) and (packed := _PACKED_DATE.fullmatch(str(value))):
@@ -221,29 +231,44 @@ def _field(fact: Fact, borrowed_key: str | None) -> Field:
             own, values=(*own.values, *find_values("-".join(packed.groups()))), stems=own.stems * isinstance(value, str)
         )
     if isinstance(value, str):
-        return _text_field(fact, key, value)
+        return _text_field(fact, key, value, decimals)
     if isinstance(value, bool) or not isinstance(value, int | float):
         return Field(fact, key, (), (), ())
     number = Number(0, 0, (Amount(abs(float(value)), 0.0),), sign=(value > 0) - (value < 0))
     parent = key_words(str(fact.path[-2])) if fact.path and len(fact.path) > 1 else ()
     moment = from_epoch(value) or ()
     years = tuple(float(date.days[0].year or 0) for date in moment[:1] if isinstance(date, Date))
-    return Field(fact, key, (_with_key_unit(number, key, parent), *moment), years, ())
+    is_long = number.size >= 10 ** (EXACT_DIGITS - 1)
+    exact = [Identifier(0, 0, f"{Decimal(repr(value).lstrip('-')):.0f}")] if is_long else []
+    return Field(fact, key, (_measured(number, key, parent, decimals), *exact, *moment), years, ())
 
 
-def _text_field(fact: Fact, key: tuple[str, ...], text: str) -> Field:
+def _text_field(fact: Fact, key: tuple[str, ...], text: str, decimals: int | None = None) -> Field:
     values = find_values(with_csv_parted(text) if fact.path is None or "\n" in text else text)
     words = tuple(stems(text))
     inside = " ".join(text[v.start : v.end] for v in values if not isinstance(v, Number) or len(v.amounts) > 1)
     fragments = tuple(float(run) for run in _DIGIT_RUN.findall(inside))
-    if len(values) == 1 and isinstance(only := values[0], Number) and only.end - only.start == len(text.strip()):
-        values = [_with_key_unit(only, key, ()), *(from_epoch(only.size) or ())]
-    elif fact.path is not None and 0 < len(words) <= MAX_NAME_WORDS and _is_name(text, values):
-        values.append(Name(0, len(text), name_key(words)))
+    is_whole = len(values) == 1 and values[0].end - values[0].start == len(text.strip())
+    if is_whole and isinstance(only := values[0], Number):
+        values = [_measured(only, key, (), decimals), *(from_epoch(only.size) or ())]
+    else:
+        is_name = fact.path is not None and 0 < len(words) <= MAX_NAME_WORDS and _is_name(text, values)
+        values = [own for value in values for own in _readings(value, text, key, decimals)]
+        values += [Name(0, len(text), name_key(words))] if is_name else []
     # Evidence means its times literally: `8:30` is in the morning.
     if fact.path is not None and len(words) <= MAX_NAME_WORDS:
         values = [replace(v, minutes=v.minutes[:1]) if isinstance(v, Time) else v for v in values]
     return Field(fact, key, tuple(values), fragments, words)
+
+
+def _readings(value: Value, text: str, key: tuple[str, ...], decimals: int | None) -> Iterator[Value]:
+    """A long integer is an amount as well as an id, and either may be a time."""
+    if isinstance(value, Identifier) and is_long_integer(value) and len(value.key) <= _MAX_AMOUNT_DIGITS:
+        yield _measured(Number(value.start, value.end, (Amount(float(value.key), 1.0),)), key, (), decimals)
+    yield value
+    if _RECENT_EPOCH.fullmatch(text, value.start, value.end):
+        moment = from_epoch(float(text[value.start : value.end])) or ()
+        yield from (replace(own, start=value.start, end=value.end) for own in moment)
 
 
 def _is_name(text: str, values: list[Value]) -> bool:
@@ -251,6 +276,18 @@ def _is_name(text: str, values: list[Value]) -> bool:
     units = (own.unit_range for own in values if isinstance(own, Number) and own.unit and own.unit_range)
     covered = sum(own.end - own.start for own in values) + sum(b - a + 1 for a, b in units if text[a - 1] == " ")
     return covered < len(text) * 0.7 and any(is_content(word) and len(word) > 1 for word in WORD.findall(text))
+
+
+def _measured(number: Number, key: tuple[str, ...], parent: tuple[str, ...], decimals: int | None) -> Number:
+    number = _with_key_unit(number, key, parent)
+    if not (subunit := subunit_of(key, number.size, decimals)):
+        return number
+    whole = Amount(number.size / 10**subunit.decimals, 0.0)
+    if not subunit.is_certain:
+        return replace(number, amounts=(*number.amounts, whole))
+    # Cents are a unit, which matching converts.
+    amounts = number.amounts if number.unit == CENT else (whole, *number.amounts)
+    return replace(number, amounts=amounts, whole_size=whole.size)
 
 
 def _with_key_unit(number: Number, key: tuple[str, ...], parent: tuple[str, ...]) -> Number:

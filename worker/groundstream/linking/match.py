@@ -37,7 +37,8 @@ def accepted(number: Number, amount: Amount) -> tuple[float, float]:
     if number.hedge or size % 1000 == 0:
         while 0 < step * 10 <= size and size % (step * 10) == 0 and step < size * _HEDGED_SHARE * 2:
             step *= 10
-    slack = step / 2 + size * 1e-13
+    # Room for a float's own error, but never so much that a whole number's last digit could differ.
+    slack = step / 2 + min(size * 1e-13, 0.25 if step == 1 else math.inf)
     if number.hedge == "over":
         return size - amount.step / 2, size + max(step, size * _BOUND_SHARE if step > amount.step else 0)
     if number.hedge == "under":
@@ -87,6 +88,8 @@ class SupportFinder:
         exact = dict(entry for amount in number.amounts for entry in self._within(number, *accepted(number, amount)))
         if number.hedge in ("over", "under"):
             exact = {at: held for at, held in exact.items() if not self._is_other_limit(number, at, held)}
+        if exact and (number.currencies or number.ticker):
+            return Support({at: held for at, held in exact.items() if not _is_unscaled(number, held)})
         if exact or not number.size.is_integer():
             return Support(exact)
         if in_cents := dict(self._in_cents(number)):
@@ -121,6 +124,12 @@ class SupportFinder:
         return [v for sheet in sheets for own in sheet.fields for v in own.values if not isinstance(v, Number)]
 
 
+def _is_unscaled(number: Number, held: Number) -> bool:
+    """A balance of 4,825 cents is not $4,825."""
+    ranges = (accepted(number, amount) for amount in number.amounts)
+    return held.whole_size is not None and not any(low <= held.whole_size <= high for low, high in ranges)
+
+
 def _units_by_result(ledger: Ledger) -> dict[int, str]:
     """A unit that a result names once, as in `duration_unit`, may be that of any of its numbers."""
     named = (
@@ -142,7 +151,7 @@ def usual_unit(key: tuple[str, ...]) -> str | None:
 def _meaning(value: Value) -> Hashable:
     match value:
         case Number():
-            return value.amounts, value.sign, value.unit, value.currencies, value.hedge, value.is_spelled
+            return value.amounts, value.sign, value.unit, value.currencies, value.hedge, value.is_spelled, value.ticker
         case Date():
             return Date, value.days
         case Time():

@@ -5,11 +5,13 @@ import re
 from functools import cached_property
 
 from groundstream.evidence.ledger import Ledger
-from groundstream.values.identifiers import compact
+from groundstream.values.identifiers import compact, is_long_integer
 from groundstream.values.types import Date, Identifier, Name, Number, Time, Value
 from groundstream.values.units import PERCENT
 
 _MIN_TAIL_DIGITS = 4
+# More digits than this are a whole id with some missing.
+_MAX_TAIL_DIGITS = 12
 _PHONE_DIGITS = 7
 _CLOCK = re.compile(r"\d\d?(?::\d\d){1,2}")
 
@@ -22,6 +24,7 @@ class Traces:
         digits = f"{number.size:.0f}"
         is_plain = not (number.currencies or number.unit)
         is_tail = is_plain and len(digits) >= _MIN_TAIL_DIGITS and digits in self._coded_text
+        is_tail = is_tail and (len(digits) <= _MAX_TAIL_DIGITS or self._is_whole_run(digits))
         # A flight's number is often given without its airline's code.
         is_tail = is_tail or (is_plain and len(digits) == 3 and any(own.endswith(digits) for own in self._short_codes))
         is_amount = number.currencies or number.is_spelled or number.unit == PERCENT
@@ -31,6 +34,8 @@ class Traces:
 
     def of(self, value: Value) -> bool:
         match value:
+            case Identifier() if is_long_integer(value):
+                return self._is_whole_run(value.key)
             case Identifier():
                 # A prefix that the writer adds, such as a country code or `v`, changes nothing.
                 key = compact(value.key)
@@ -54,6 +59,14 @@ class Traces:
                     or self._is_in_shorthand(value)
                 )
         return False
+
+    def _is_whole_run(self, digits: str) -> bool:
+        """Whether the digits stand somewhere with no more on either side, as in `order_…` or in groups of four."""
+        if digits not in self._compact_text:
+            return False
+        run = re.compile(rf"(?<!\d){'[ -]?'.join(digits)}(?!\d)")
+        texts = (str(part) for own in self._ledger.fields for part in (own.fact.value, *(own.fact.path or ())))
+        return any(map(run.search, texts))
 
     def _is_packed(self, time: Time) -> bool:
         """Timetables write 3:15 PM as `1515`. One that could be a year proves nothing."""

@@ -1,17 +1,17 @@
 """Tables that a tool printed as text: CSV, Markdown, columns lined up with spaces, or a tally on one line."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from itertools import groupby, islice
+from typing import Literal, NamedTuple
 
 from groundstream.text.words import stem
 
-_JOINTS = (re.compile(r" *[|\t] *"), re.compile(" +"))
-_IS_TABULAR = re.compile(r"[|\t]|\S  +\S")
 # A comma beside a letter, with no space after it, is not prose and parts no thousands.
-_CSV_COMMA = re.compile(r'[A-Za-z"],\S|\S,[A-Za-z"]')
-_QUOTED_OR_COMMA = re.compile(r'("[^"]*")|,')
+_CSV_COMMA = re.compile(r'(?:[^\W\d_]|"),\S|\S,(?:[^\W\d_]|")')
+_CSV_SEMICOLON = re.compile(r"\S;\S")
+_SPACED = re.compile(r"\S  +\S")
 _FIGURE = re.compile(r"[-+$€£]?(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?) ?[%A-Za-z]{0,3}")
 _RULE = re.compile(r"[-=+|:\s]+")
 _GAP = re.compile(r"\t| {2,}")
@@ -33,9 +33,7 @@ def with_csv_parted(text: str) -> str:
     if not _CSV_COMMA.search(text):
         return text
     lines = text.splitlines(keepends=True)
-    return "".join(
-        _QUOTED_OR_COMMA.sub(lambda match: match[1] or "|", line) if _is_csv(line) else line for line in lines
-    )
+    return "".join(_parted(line) if _is_csv(line, ",") else line for line in lines)
 
 
 def find_tables(lines: Iterable[tuple[int, str]]) -> Iterator[list[Row]]:
@@ -56,12 +54,16 @@ def headed_tables(lines: Sequence[str]) -> Iterator[tuple[list[str], dict[int, l
     """Each header, with the cells of the rows under it by their line."""
     start = 0
     while start < len(lines) - 2:
-        header, rows = _cells(lines[start]), dict[int, list[str]]()
+        # The header says how its rows are delimited, since `2024,100,250` alone does not.
+        delimiter = _delimiter(lines[start])
+        header, rows = _cells(lines[start], delimiter), dict[int, list[str]]()
         is_header = len(set(header)) == len(header) > 1 and all(map(_is_heading, header))
         for at in range(start + 1, len(lines)) if is_header else ():
             if _RULE.fullmatch(lines[at]):
                 continue
-            cells = _cells(lines[at])
+            cells = _cells(lines[at], delimiter)
+            if len(cells) != len(header) and delimiter == "\t":
+                cells = _cells(lines[at], None)
             # A cell that fills its column leaves one space before the next.
             cells = cells if len(cells) == len(header) or not _GAP.search(lines[at]) else lines[at].split()
             if len(cells) != len(header):
@@ -72,23 +74,47 @@ def headed_tables(lines: Sequence[str]) -> Iterator[tuple[list[str], dict[int, l
         start = max(rows) + 1 if is_table else max(start + 1, *rows, 0)
 
 
-def _cells(line: str) -> list[str]:
-    text = with_csv_parted(line).strip()
-    parts = text.strip("|").split("|") if "|" in text else _GAP.split(text)
-    return [part.strip(' "') for part in parts]
+def _delimiter(line: str) -> str | None:
+    """None for columns that are lined up with spaces, and for a line that has none."""
+    if "|" in line:
+        return "|"
+    if "\t" in line:
+        return None if "\t\t" in line or _SPACED.search(line) else "\t"
+    return next((mark for mark in ";," if _is_csv(line, mark)), None)
+
+
+def _cells(line: str, delimiter: str | None) -> list[str]:
+    text = line.strip().strip("|") if delimiter == "|" else line.strip(" \r\n" if delimiter else None)
+    parts = _fields(text, delimiter) if delimiter else _GAP.split(text)
+    return [part.strip().strip('"') for part in parts]
+
+
+def _fields(line: str, delimiter: str) -> list[str]:
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if delimiter == "|" else csv.QUOTE_MINIMAL
+    try:
+        return next(csv.reader([line], delimiter=delimiter, quoting=quoting, skipinitialspace=True)) or [""]
+    except csv.Error:
+        return [line]
+
+
+def _parted(line: str) -> str:
+    parts = iter(line.split(","))
+    return "|".join(",".join(islice(parts, field.count(",") + 1)) for field in _fields(line, ","))
 
 
 def _is_heading(cell: str) -> bool:
     return len(cell) <= _MAX_HEADING_CHARS and not cell[:1].isdigit() and ":" not in cell and "=" not in cell
 
 
-def _is_csv(line: str) -> bool:
-    return ", " not in line and bool(_CSV_COMMA.search(line))
+def _is_csv(line: str, delimiter: str) -> bool:
+    if delimiter not in line or not (_CSV_COMMA if delimiter == "," else _CSV_SEMICOLON).search(line):
+        return False
+    # Prose has a space after its commas. A quoted cell may have one too.
+    return not any(f"{delimiter} " in unquoted for unquoted in line.split('"')[::2])
 
 
 def _row(position: int, line: str) -> Row:
-    text = with_csv_parted(line).strip(" |")
-    joint = next((joint for joint in _JOINTS if joint.search(text)), None) if _IS_TABULAR.search(text) else None
-    cells = [cell.strip('"') for cell in joint.split(text)] if joint else []
+    delimiter = _delimiter(line) or ("\t" if "\t" in line else None)
+    cells = _cells(line, delimiter) if delimiter else line.split() if _SPACED.search(line) else []
     figures = map(_FIGURE.fullmatch, cells)
     return Row(position, line, cells, [float(figure[1].replace(",", "")) if figure else None for figure in figures])

@@ -27,14 +27,21 @@ FUNCTION_WORDS = frozenset(
 )
 NEGATIONS = frozenset("no not never none nor neither without cannot nothing nobody lack lacks lacking".split())
 
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+
 _local = threading.local()
 
 
+def with_ascii_digits(text: str) -> str:
+    """A text of the same length, with the digits of every script as 0 to 9."""
+    return _OTHER_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text)
+
+
 def folded(text: str) -> str:
-    """Lower case, with accents and width variants removed."""
+    """Lower case, with accents, width variants and other scripts' digits made plain."""
     if text.isascii():
         return text.lower()
-    letters = unicodedata.normalize("NFKD", text.casefold().replace("’", "'"))
+    letters = unicodedata.normalize("NFKD", with_ascii_digits(text).casefold().replace("’", "'"))
     return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
 
 

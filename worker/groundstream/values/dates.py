@@ -38,6 +38,7 @@ _MAY_BE_DATE = re.compile(r"\d(?:[-/.]\d\d?[-/.]\d|\d{3}-[01]\d| ?[月월])")
 _MAY_BE_TIME = re.compile(r"\d(?:[:h]\d|[時时]| ?(?:[AaPp]\.?[Mm]|Uhr))")
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
 _EPOCH_SECONDS = (3e8, 4.2e9)
+_PER_SECOND = (1, 10**3, 10**6, 10**9)
 
 
 @cache
@@ -105,8 +106,10 @@ def find_named_times(text: str) -> Iterator[Time]:
 
 
 def from_epoch(number: float) -> tuple[Date, Time] | None:
-    """The UTC date and time, where the number could count seconds or milliseconds since 1970."""
-    seconds = next((s for s in (number, number / 1000) if _EPOCH_SECONDS[0] < s < _EPOCH_SECONDS[1]), None)
+    """The UTC date and time, where the number could count seconds, milli-, micro- or nanoseconds since 1970."""
+    if number <= _EPOCH_SECONDS[0]:
+        return None
+    seconds = next((s for per in _PER_SECOND if _EPOCH_SECONDS[0] < (s := number / per) < _EPOCH_SECONDS[1]), None)
     if seconds is None:
         return None
     moment = datetime.fromtimestamp(seconds, UTC)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from groundstream.values.numbers import is_measure
-from groundstream.values.types import Identifier
+from groundstream.values.numbers import is_measure, ticker_at
+from groundstream.values.types import Identifier, Value
 
 _LINK = re.compile(
     r"(?:\b(?:https?|s?ftp|s3|wss?)://|\bwww\.)[!#-&(-;=?-Z\\^-_a-z~]+|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
@@ -13,11 +13,19 @@ _LINK = re.compile(
 _LINK_PREFIX = re.compile(r"^(?:\w+://)?(?:www\.)?")
 _PHONE = r"(?<![\w.,])(?:\+\d{1,3}[ -]?)?(?:\(\d{2,4}\) ?\d{3,4}[ -]\d{3,4}|\d{3}[-.]\d{3}[-.]\d{4})(?!\d)"
 _TOKEN = re.compile(rf"{_PHONE}|(?<![A-Za-z\d])(?<!\d[.,])[A-Za-z\d]++(?:[-_.][A-Za-z\d]++)*+", re.ASCII)
+# A float holds 15 digits exactly.
+EXACT_DIGITS = 16
+_LONG_INTEGER = re.compile(
+    rf"(?<![\w.])(?<!\w-)(?:\d{{{EXACT_DIGITS},}}+"
+    r"|(?<!\d,)\d{1,3}(?P<mark>[,.' \u202f])\d{3}(?:(?P=mark)\d{3}){4,}+)(?!\w|[-.]\w)",
+    re.ASCII,
+)
 _DOTTED_THOUSANDS = re.compile(r"\d{1,3}(?:\.\d{3})+")
+_SIGNED_POWER = re.compile(r"\d+(?:\.\d+)?[eE]\+\d")
 # `24-hour`, `mid-2020s` and `1920x1080` are numbers with words attached.
 _PROSE = re.compile(
     r"(?:[A-Za-z][a-z]+-(?!\d{3,}$))*\d[\d.]*s?(?:-(?:[A-Za-z][a-z]+|\d[\d.]*s?))?(?:-[A-Za-z][a-z]+)*|[\d.]+(?:x[\d.]*)+"
-    r"|\d[\d.]*[eE]-?\d{1,2}|[A-Za-z]+\.\d+|\d+-(?:of|for|to|by)-\d+"
+    r"|\d[\d.]*[eE]-?\d{1,2}|\d(?:\.\d+[eE]-?|[eE]-)\d{3}|[A-Za-z]+\.\d+|\d+-(?:of|for|to|by)-\d+"
 )
 
 
@@ -30,10 +38,25 @@ def find_links(text: str) -> Iterator[Identifier]:
         yield Identifier(match.start(), match.start() + len(link), _LINK_PREFIX.sub("", link.lower()).rstrip("/"), True)
 
 
+def find_long_integers(text: str) -> Iterator[Identifier]:
+    """An integer too long for a float is compared digit by digit, as an id is, unless it is a round amount."""
+    for match in _LONG_INTEGER.finditer(text) if len(text) >= EXACT_DIGITS else ():
+        digits = compact(match[0])
+        is_amount = match["mark"] or ticker_at(text, match.end())
+        if not is_amount or len(digits.rstrip("0")) >= EXACT_DIGITS:
+            yield Identifier(*match.span(), digits)
+
+
+def is_long_integer(value: Value) -> bool:
+    return isinstance(value, Identifier) and len(value.key) >= EXACT_DIGITS and value.key.isdecimal()
+
+
 def find_identifiers(text: str) -> Iterator[Identifier]:
     for match in _TOKEN.finditer(text):
         token = match.group()
-        if not token.isalpha() and not token.isdigit() and _is_identifier(token):
+        if token.isalpha() or token.isdigit() or _SIGNED_POWER.match(text, match.start()):
+            continue
+        if _is_identifier(token):
             yield Identifier(*match.span(), compact(token))
 
 

@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from text_to_num import text2num
 
 from groundstream.text.sentences import Range
+from groundstream.values import notations
 from groundstream.values.types import Amount, Hedge, Number
 from groundstream.values.units import PERCENT, conversions, currencies_named, unit_named
 
@@ -29,21 +30,23 @@ _SMALL = (
 _LARGE = "hundred|thousand|million|billion"
 _DIGITS = (
     r"\d{1,3}(?:,\d{2,3})*,\d{3}(?!\d)(?:\.\d+)?|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:\.\d{3}){2,}(?!\d)"
-    r"|\d{1,3}(?:[ '’\u202f\u2009]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)?(?:[eE][-+]?\d{1,2}\b)?|(?<![\w.])\.\d+"
+    r"|\d{1,3}(?:[ '’\u202f\u2009]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)?(?:[eE][-+]?\d{1,3}\b)?|(?<![\w.])\.\d+"
 )
 # A lone `one` is more often a pronoun than a count.
 _SPELLED = rf"(?i:\b(?:{_SMALL}|one(?= (?:{_LARGE})))(?:(?:[- ]|(?<=dred) and )(?:one|{_SMALL}|{_LARGE})\b)*\b)"
 _NUMBER = re.compile(
     # Most places start no number, and fail here at once.
-    r"(?=[-+–$€£¥₹₩U\d.]|\b[tfsenoTFSENO])"
+    rf"(?=[-+–$€£¥₹₩U\d.{notations.FRACTION_SIGNS}{notations.HAN_OPENERS}]|\b[tfsenoTFSENO])"
     rf"(?P<sign>(?<![\w\0%).-])[-+–])?(?P<symbol>(?:US)?[$€£¥₹₩] ?)?(?P<inner_sign>(?<=[$€£¥₹₩])-)?"
-    rf"(?:(?P<digits>{_DIGITS})|(?P<spelled>{_SPELLED}))"
+    rf"(?:(?P<power>{notations.POWER})|(?P<fraction>{notations.FRACTION})|(?P<east_asian>{notations.EAST_ASIAN})"
+    rf"|(?P<digits>{_DIGITS})|(?P<spelled>{_SPELLED}))"
     rf"(?: ?(?P<scale>{'|'.join(sorted(SCALE_WORDS, key=len, reverse=True))}|Million|Billion)"
     # `5 T-shirts` are not five trillion.
     r"(?![A-Za-z])(?!(?<= [A-Z])-[A-Za-z]))?"
     r"(?P<ordinal>(?:st|nd|rd|th)\b)?"
 )
-_UNIT = re.compile(r"\**[ -]?\**((?:[A-Za-z.]+ )?[A-Za-z]+(?:/[a-z]+)?|° ?[CF]|[µμ]s|[%℃℉$€£¥₹₩円元])(?![A-Za-z])")
+_UNIT = re.compile(r"\**[ -]?\**((?:[A-Za-z.]+ )?[A-Za-z]+(?:/[a-z]+)?|° ?[CF]|[µμ]s|[%℃℉$€£¥₹₩円元원])(?![A-Za-z])")
+_TICKER = re.compile(r"\** \**(?!G?WEI|SATS?\b)([A-Z]{3,6})\b")
 _CODE_BEFORE = re.compile(r"\b([A-Z]{3}) $")
 _HEDGES: dict[Hedge, re.Pattern[str]] = {
     "about": re.compile(
@@ -69,6 +72,11 @@ def is_measure(token: str) -> bool:
     return suffix in SCALE_WORDS or suffix in ("st", "nd", "rd", "th", "MP", "x") or bool(unit_named(suffix))
 
 
+def ticker_at(text: str, position: int) -> str:
+    match = _TICKER.match(text, position)
+    return match[1] if match else ""
+
+
 def find_numbers(text: str) -> Iterator[Number]:
     held: Number | None = None
     for match in _NUMBER.finditer(text):
@@ -83,7 +91,7 @@ def find_numbers(text: str) -> Iterator[Number]:
 
 
 def _read(text: str, match: re.Match[str]) -> Number | None:
-    amounts = _amounts(match["digits"]) if match["digits"] else _spelled(match["spelled"])
+    amounts = next(read(match[name]) for name, read in _NOTATIONS.items() if match[name])
     if not amounts:
         return None
     start, end = match.span()
@@ -102,10 +110,12 @@ def _read(text: str, match: re.Match[str]) -> Number | None:
     if unit == PERCENT and unit_range and text[unit_range[0]] == "%":
         end = unit_range[1]
     before = text[max(0, start - 18) : start]
+    unit = PERCENT if before.endswith("百分之") else unit
     hedge = next((name for name, pattern in _HEDGES.items() if pattern.search(before)), _plus(text, end))
     sign = {"+": 1, None: 0}.get(match["sign"] or match["inner_sign"], -1)
     is_spelled, is_ordinal = bool(match["spelled"]), bool(match["ordinal"])
-    return Number(start, end, amounts, sign, unit, currencies, unit_range, hedge, is_spelled, is_ordinal)
+    ticker = "" if unit else ticker_at(text, end)
+    return Number(start, end, amounts, sign, unit, currencies, unit_range, hedge, is_spelled, is_ordinal, ticker)
 
 
 def _plus(text: str, end: int) -> Hedge:
@@ -149,12 +159,12 @@ def _amounts(digits: str) -> tuple[Amount, ...]:
     # A space may also part two numbers, as in `3 100 g bars`.
     spellings += [part for part in spaced if len(spaced) > 1 and part.isdigit()]
     amounts = (Amount(float(spelling), _step(spelling)) for spelling in spellings)
-    return tuple(amount for amount in amounts if math.isfinite(amount.size))
+    return tuple(amount for amount in amounts if math.isfinite(amount.size) and 0 < amount.step < math.inf)
 
 
 def _step(spelling: str) -> float:
     mantissa, _, exponent = spelling.lower().partition("e")
-    return float(10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2])))
+    return float(f"1e{int(exponent or 0) - len(mantissa.partition('.')[2])}")
 
 
 def _spelled(words: str) -> tuple[Amount, ...]:
@@ -163,6 +173,15 @@ def _spelled(words: str) -> tuple[Amount, ...]:
     except ValueError:
         return ()
     return (Amount(size, SCALE_WORDS.get(words.split()[-1].lower(), 1.0)),)
+
+
+_NOTATIONS: dict[str, Callable[[str], tuple[Amount, ...]]] = {
+    "digits": _amounts,
+    "spelled": _spelled,
+    "power": lambda spelling: _amounts(notations.power(spelling)),
+    "fraction": notations.fraction,
+    "east_asian": notations.east_asian,
+}
 
 
 def _compound(text: str, first: Number, second: Number) -> Number | None:

@@ -32,6 +32,10 @@ class Number(Value):
     hedge: Hedge = ""
     is_spelled: bool = False
     is_ordinal: bool = False
+    # The capitals after it, as in `48.25 USDC`.
+    ticker: str = ""
+    # Of a count of cents, wei or the like: what it comes to in the whole currency.
+    whole_size: float | None = None
 
     @property
     def signed_size(self) -> float:

@@ -46,7 +46,7 @@ _CURRENCY_NAMES = {
     "yen,japanese yen,円": "JPY",
     "yuan,元": "CNY",
     "₹,rupee": "INR",
-    "₩": "KRW",
+    "₩,원": "KRW",
     "franc,swiss franc": "CHF",
 }
 _CURRENCIES = {name: frozenset(codes.split()) for names, codes in _CURRENCY_NAMES.items() for name in names.split(",")}
