@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from groundstream.events import SpanEvidence, SpanType
+from groundstream.facts import Fact
 
 _CONTRADICTIONS = (
     "near_miss other_value wrong_total wrong_count wrong_record wrong_name wrong_field wrong_unit wrong_direction "
@@ -28,11 +29,34 @@ FINDING_TYPES: dict[str, SpanType] = {
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    kind: str
+    """Words of the answer that a check disputes. Offsets count code points in the whole answer."""
+
     start: int
     end: int
-    evidence: SpanEvidence | None = None
+    type: SpanType = "overgeneration"
+    # Filled in from the check's name where it is left empty.
+    check: str = ""
+    # How often such a finding is right. A built-in check leaves it to the profile, which measured it by `kind`.
+    strength: float = 1.0
+    # The fact that the words contradict.
+    fact: Fact | None = None
+    kind: str = ""
 
     @property
-    def type(self) -> SpanType:
-        return FINDING_TYPES[self.kind]
+    def evidence(self) -> SpanEvidence | None:
+        return self.fact and SpanEvidence(source=self.fact.source, path=self.fact.path, value=self.fact.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Confirmed:
+    """Words that a check found right, though the evidence spells them otherwise."""
+
+    start: int
+    end: int
+    # True for a synonym, and false for what had to be worked out.
+    is_loose: bool = False
+
+
+def fault(kind: str, start: int, end: int, fact: Fact | None = None) -> Finding:
+    """A finding of one of the built-in kinds."""
+    return Finding(start, end, FINDING_TYPES[kind], fact=fact, kind=kind)

@@ -28,6 +28,8 @@ MOVED = {
     "checks.binding": "linking.bind",
     "checks.domains": "text.domains",
     "checks.findings": "findings",
+    "checks.quotations": "linking.copies",
+    "checks.strays": "linking.strays",
     "checks.review": "review",
     "checks.stated_values": "linking.values",
     "checks.support": "linking.match",

@@ -1,51 +1,54 @@
-"""Run every check on one turn."""
+"""Link a turn and run the checks on it."""
 
+import logging
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from groundstream.answer.acts import Act, read_acts
-from groundstream.checks.comparisons import check_comparisons
-from groundstream.checks.denials import check_denials
-from groundstream.checks.flags import check_flags
-from groundstream.checks.gaps import check_gaps
-from groundstream.checks.listings import check_listings
-from groundstream.checks.names import check_names
-from groundstream.checks.offers import check_offers
-from groundstream.checks.outcomes import check_outcomes, outcome_reports
-from groundstream.checks.printouts import check_printouts
-from groundstream.checks.quotations import check_quotations
-from groundstream.checks.roles import check_roles
-from groundstream.checks.schedules import check_schedules
-from groundstream.checks.states import check_states, check_weekdays
-from groundstream.checks.statuses import check_statuses
-from groundstream.checks.strays import check_strays
-from groundstream.checks.symbols import check_symbols
-from groundstream.checks.tallies import check_tallies
-from groundstream.checks.trends import check_trends
-from groundstream.events import SpanEvidence
-from groundstream.evidence.endings import Outcome, latest_outcomes
-from groundstream.evidence.ledger import Ledger
+from groundstream.answer.acts import Act
+from groundstream.answer.reports import ADMISSION, SUCCESS, has_denial
+from groundstream.answer.structure import Answer
+from groundstream.checks import BUILT_IN, Check, findings_of
+from groundstream.evidence.endings import Outcome
 from groundstream.evidence.pieces import Exhibit
-from groundstream.findings import Finding
+from groundstream.facts import Fact
+from groundstream.findings import Confirmed, Finding
 from groundstream.linking.scope import Scopes
-from groundstream.linking.values import ValueReport, check_values
+from groundstream.linking.turn import LinkedTurn, link
+from groundstream.linking.values import Standing, ValueReport
 from groundstream.text.sentences import Range
-from groundstream.values.types import Time
+from groundstream.values.types import Identifier, Name, Time, Value
 
+log = logging.getLogger(__name__)
+
+_DID_NOT = re.compile(r"\b(?:did|could|was|were)(?: not|n['’]t)(?: be| able to)? \w+")
+_WAY_OUT = re.compile(r"\b(?:try|retry|timed out|recommend|suggest|contact)\b", re.IGNORECASE)
 _REASON = re.compile(r"\b(?:cannot|unable|not able|(?:ca|could|was)n['’]t).*?(?: because|,? since|, as|, which) ")
 
 
 @dataclass(frozen=True)
 class Review:
-    scopes: Scopes
+    turn: LinkedTurn
     acts: list[Act]
+    # The linker's report, with what the checks confirmed.
     values: ValueReport
-    outcomes: list[Outcome]
+    # Those of the built-in checks, which the profile weighs, and those of the user's, which stand as they are.
     findings: list[Finding]
+    added_findings: list[Finding] = field(default_factory=list)
+    # The checks that raised, each with the type of its error.
+    failures: dict[str, str] = field(default_factory=dict)
 
-    def likeliest_field(self, place: Range) -> SpanEvidence | None:
+    @property
+    def scopes(self) -> Scopes:
+        return self.turn.scopes
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return self.turn.outcomes
+
+    def likeliest_field(self, place: Range) -> Fact | None:
         """The field that wrong words at this place most likely stand for: pointed at, and not stated elsewhere."""
         ledger = self.scopes.ledger
         if not ledger.is_retrieved.any():
@@ -69,52 +72,69 @@ def _look(text: str) -> str:
     return "digits" if any(map(str.isdigit, text)) else "capital" if text[:1].isupper() else "lower"
 
 
-def review(exhibit: Exhibit) -> Review:
-    answer = exhibit.answer
-    scopes = Scopes(answer, Ledger(exhibit.evidence))
-    acts, offers = read_acts(answer)
-    values = check_values(scopes)
-    outcomes = latest_outcomes(scopes.ledger)
-    question = next((message.text for message in reversed(exhibit.turn.history) if message.role == "user"), "")
-    check_weekdays(scopes, values)
-    check_strays(scopes, values)
-    findings = [
-        *values.findings,
-        *check_schedules(scopes, values),
-        *check_statuses(scopes, values),
-        *check_states(scopes, values, outcomes),
-        *check_comparisons(scopes),
-        *check_trends(scopes, values),
-        *check_gaps(scopes, values),
-        *check_tallies(scopes, values),
-        *check_printouts(scopes, values),
-        *check_names(scopes, values),
-        *check_listings(scopes, values),
-        *check_quotations(scopes, values),
-        *check_denials(scopes),
-        *check_roles(scopes),
-        *check_symbols(scopes, values),
-        *check_flags(scopes, acts, question.strip(), values),
-        *check_outcomes(scopes, acts, outcomes),
-        *check_offers(answer, offers, exhibit.turn.tools),
-    ]
-    findings = [finding for finding in findings if _counts(finding, scopes, acts)]
+def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN) -> Review:
+    turn, failures = link(exhibit), {}
+    found: list[Finding | Confirmed] = []
+    for check in checks:
+        try:
+            found += findings_of(check, turn)
+        except Exception as error:
+            # An exception's text can quote the transcript, so it goes no further than the debug log.
+            log.warning("the check %s raised %s", check.name, type(error).__name__)
+            log.debug("the error of the check %s", check.name, exc_info=error)
+            failures[check.name] = type(error).__name__
+    confirmed = [own for own in found if isinstance(own, Confirmed)]
+    raised = [own for own in found if isinstance(own, Finding)]
+    # A state that is right for its own record is not wrong for being absent from others.
+    settled = {own.start for own in confirmed if not own.is_loose}
+    built_in = [own for own in raised if own.kind and not (own.kind == "other_state" and own.start in settled)]
     # A key's words can match one place in two ways.
-    findings = list({(own.kind, own.start, own.end): own for own in findings}.values())
-    for report in outcome_reports(answer, outcomes):
-        for word in answer.word_range(*report):
+    findings = {(own.kind, own.start, own.end): own for own in built_in if _counts(own, turn.scopes, turn.acts)}
+    acts = list(turn.acts)
+    for report in _outcome_reports(turn.answer, turn.outcomes):
+        for word in turn.answer.word_range(*report):
             acts[word] = Act.ASIDE if acts[word] == Act.STATEMENT else acts[word]
-    return Review(scopes, acts, values, outcomes, findings)
+    values = replace(turn.values, standings=list(_standings(turn, built_in, confirmed)))
+    return Review(turn, acts, values, list(findings.values()), [own for own in raised if not own.kind], failures)
+
+
+def _standings(
+    turn: LinkedTurn, findings: list[Finding], confirmed: list[Confirmed]
+) -> Iterator[tuple[Value, Standing]]:
+    """A mismatch that no check reports, since its check is off, counts for nothing."""
+    reported = {(own.kind, own.start) for own in findings}
+    dropped = [own for own in turn.values.findings if (own.kind, own.start) not in reported]
+    for value, standing in turn.values.standings:
+        is_dropped = standing == "wrong" and any(own.start < value.end and value.start < own.end for own in dropped)
+        yield value, "loose" if is_dropped else standing
+    yield from ((Name(own.start, own.end, ""), "loose" if own.is_loose else "derived") for own in confirmed)
+    yield from ((Identifier(own.start, own.end, ""), "wrong") for own in findings if own.check == "symbols")
+
+
+def _outcome_reports(answer: Answer, outcomes: list[Outcome]) -> Iterator[Range]:
+    """Text that only says how the calls ended. An error or an empty list has no words for it to quote."""
+    states = {outcome.state for outcome in outcomes}
+    if outcomes and outcomes[-1].is_partial:
+        # A command's output has words to quote.
+        yield from (match.span() for match in ADMISSION.finditer(answer.text))
+        yield from (match.span() for match in _DID_NOT.finditer(answer.text))
+    elif states & {"failed", "empty"}:
+        for clause in answer.clauses:
+            is_denial = has_denial(answer.words_in(*clause))
+            if is_denial or ADMISSION.search(answer.text, *clause) or _WAY_OUT.search(answer.text, *clause):
+                yield clause
+    elif states == {"succeeded"}:
+        yield from (match.span() for match in SUCCESS.finditer(answer.text))
 
 
 def _gives_reason(finding: Finding, scopes: Scopes) -> bool:
     """`I could not cancel it, because it left on May 6` is a refusal that ends in a claim."""
     start, end = scopes.sentence((finding.start, finding.end))
-    is_reason = finding.evidence and _REASON.search(scopes.answer.text, start, finding.start)
+    is_reason = finding.fact and _REASON.search(scopes.answer.text, start, finding.start)
     return bool(is_reason) and "?" not in scopes.answer.text[finding.end : end]
 
 
-def _counts(finding: Finding, scopes: Scopes, acts: list[Act]) -> bool:
+def _counts(finding: Finding, scopes: Scopes, acts: Sequence[Act]) -> bool:
     """A question or offer may bring in a value of its own, such as an example, but may not misquote one."""
     words = scopes.answer.word_range(finding.start, finding.end)
     if not words:

@@ -72,9 +72,6 @@ _ASIDE_CLAUSE = _pattern(
     r"|specify|state)",
     r"(?<!\w )(?:should you|once (?:you|i)|to (?:proceed|assist|help|continue))",
 )
-_CODE_BLOCK = re.compile(
-    r"^ *```(?:python|py|js|javascript|ts|typescript|sql|bash|sh|shell|java|go|rust|c|cpp)\n.*?```", re.M | re.S
-)
 YES_OR_NO = re.compile(r"\W*(yes|no)\W*", re.IGNORECASE)
 _OPENING_REPLY = re.compile(r"\W*(?:yes|no|not (?:quite|yet|exactly|right now|anymore))\W*", re.IGNORECASE)
 _INTERJECTION = re.compile(
@@ -108,8 +105,8 @@ def read_acts(answer: Answer) -> tuple[list[Act], list[Offer]]:
         for part, act in parts:
             for word in answer.word_range(*part):
                 acts[word] = act
-    for block in _CODE_BLOCK.finditer(answer.text):
-        for word in answer.word_range(*block.span()):
+    for block in answer.blocks.code:
+        for word in answer.word_range(*block):
             acts[word] = Act.ASIDE
     return acts, offers
 

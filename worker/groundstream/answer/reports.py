@@ -43,7 +43,7 @@ def has_denial(words: Sequence[Word]) -> bool:
     return any(is_negation(word.text) and word.start not in in_titles for word in words)
 
 
-def is_asserted(answer: Answer, acts: list[Act], place: Range) -> bool:
+def is_asserted(answer: Answer, acts: Sequence[Act], place: Range) -> bool:
     """In a statement, and neither denied nor supposed earlier in its clause."""
     words = answer.word_range(*place)
     if not words or acts[words.start] != Act.STATEMENT:

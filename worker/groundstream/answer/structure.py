@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from groundstream.answer.citations import Citation, find_citations
+from groundstream.answer.markup import Blocks, without_markup
 from groundstream.text.sentences import LIST_MARKER, Range, clauses, lines, sentences
 from groundstream.text.words import WORD, stem
 
-_THINKING = re.compile(r"<(thinking|think)>.*?(?:</\1>|\Z)", re.DOTALL)
 _TABLE_RULE = re.compile(r"[|:\s-]+")
 _ITEM_NUMBER = re.compile(r"^[ \t]*\d{1,3}\.(?= )", re.MULTILINE)
 _MAX_OUTLINE = 6
@@ -35,23 +35,21 @@ class Sentence:
     outline: tuple[Range, ...]
     is_item: bool
     table_header: Range | None
+    is_row: bool = False
 
 
 class Answer:
-    """List numbering is layout and inline `<thinking>` is not addressed to the user, so neither has words.
-
-    Nor do citations of `sources`.
-    """
+    """List numbering, markup and citations of `sources` have no words."""
 
     def __init__(self, original: str, sources: Collection[str] = ()) -> None:
-        self.text = _THINKING.sub(lambda match: "\n" * len(match.group()), original)
+        self.text, self.blocks = without_markup(original)
         self.citations = list(find_citations(self.text, sources))
         if sources and self.citations:
             letters = list(self.text)
             for citation in self.citations:
                 letters[citation.start : citation.end] = " " * (citation.end - citation.start)
             self.text = "".join(letters)
-        self.sentences = _outlined_sentences(self.text)
+        self.sentences = _outlined_sentences(self.text, self.blocks)
         self.clauses: list[Range] = []
         self.words: list[Word] = []
         for number, sentence in enumerate(self.sentences):
@@ -86,13 +84,13 @@ class Answer:
         return self.words[after if opens_line and continues else max(before, 0)].sentence
 
     def is_table_header(self, sentence: Sentence) -> bool:
-        return self.text.startswith("|", sentence.line[0]) and not sentence.table_header
+        return sentence.is_row and not sentence.table_header
 
     def words_in(self, start: int, end: int) -> list[Word]:
         return self.words[bisect_right(self._ends, start) : bisect_left(self._starts, end)]
 
 
-def _outlined_sentences(text: str) -> list[Sentence]:
+def _outlined_sentences(text: str, blocks: Blocks) -> list[Sentence]:
     found: list[Sentence] = []
     parents: list[tuple[int, Range]] = []
     header: Range | None = None
@@ -108,10 +106,10 @@ def _outlined_sentences(text: str) -> list[Sentence]:
         while parents and parents[-1][0] >= rank:
             parents.pop()
         outline = tuple(parent for _, parent in reversed(parents[-_MAX_OUTLINE:]))
-        is_row = content.startswith("|")
+        is_row = content.startswith("|") or start in blocks.table_rows
         header = header if is_row else None
         is_item = bool(lead.strip()) or is_row
-        found += [Sentence(*sentence, body, outline, is_item, header) for sentence in sentences(text, body)]
+        found += [Sentence(*sentence, body, outline, is_item, header, is_row) for sentence in sentences(text, body)]
         if is_row:
             header = header or body
         else:

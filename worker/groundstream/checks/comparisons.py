@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.sheet import cue, labels_of
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.scope import Scopes
+from groundstream.linking.turn import LinkedTurn
 from groundstream.text.words import WORD
 from groundstream.values.types import Identifier, Name, Number, Value
 
@@ -45,7 +46,13 @@ _RANKED = re.compile(
 )
 
 
-def check_comparisons(scopes: Scopes) -> Iterator[Finding]:
+def comparisons(turn: LinkedTurn) -> Iterator[Finding]:
+    """A record called larger, cheaper or best when another is.
+
+    Result: [{"name": "Aero", "price": 90}, {"name": "Titan", "price": 70}]
+    Answer: The Aero is cheaper than the Titan.
+    """
+    scopes = turn.scopes
     if len(scopes.ledger.numbers) > 1:
         yield from _named_measures(scopes)
         yield from _implied_measures(scopes)
@@ -74,7 +81,7 @@ def _implied_measures(scopes: Scopes) -> Iterator[Finding]:
             rivals = rivals if len(rivals) == 2 and "than" not in claim[0] and claim[0] != claim["word"] else []
         at, best = max(rivals, key=lambda rival: way * rival[1], default=own)
         if way * best > way * own[1] and ledger.columns[at] == ledger.columns[own[0]]:
-            yield Finding("wrong_extreme", *claim.span("word"), ledger.cite(at))
+            yield fault("wrong_extreme", *claim.span("word"), ledger.cite(at))
 
 
 def _named_measures(scopes: Scopes) -> Iterator[Finding]:
@@ -96,7 +103,7 @@ def _named_measures(scopes: Scopes) -> Iterator[Finding]:
         way = 1 if claim["up"] else -1
         at, best = max(rivals, key=lambda rival: way * rival[1], default=own)
         if way * best > way * size and ledger.columns[at] == ledger.columns[position]:
-            yield Finding("wrong_extreme", *claim.span("word"), ledger.cite(at))
+            yield fault("wrong_extreme", *claim.span("word"), ledger.cite(at))
 
 
 def _measure(ledger: Ledger, name: Value, measure: str) -> tuple[int, float] | None:

@@ -5,8 +5,8 @@ from functools import reduce
 
 import numpy as np
 
-from groundstream.findings import Finding
-from groundstream.linking.scope import Scopes
+from groundstream.findings import Finding, fault
+from groundstream.linking.turn import LinkedTurn
 from groundstream.text.sentences import clauses, sentences
 from groundstream.text.states import IRREAL
 from groundstream.text.words import WORD, is_content, is_negation, stem, stem_set
@@ -19,7 +19,13 @@ _QUALIFIERS = (IRREAL - stem_set("be can to will")) | stem_set("only except all 
 _VEILED_DENIALS = stem_set("non unable fail free avoid prevent stop hardly rarely refuse instead zero")
 
 
-def check_denials(scopes: Scopes) -> Iterator[Finding]:
+def denials(turn: LinkedTurn) -> Iterator[Finding]:
+    """A sentence repeated from a result with a `not` added or dropped.
+
+    Result: Gift cards do not expire after purchase.
+    Answer: Gift cards expire.
+    """
+    scopes = turn.scopes
     answer, ledger = scopes.answer, scopes.ledger
     for clause in answer.clauses if ledger.has_prose else ():
         words = answer.words_in(*clause)
@@ -39,7 +45,7 @@ def check_denials(scopes: Scopes) -> Iterator[Finding]:
         readings = {own for at in holders for own in _denies(ledger.fields[at].fact.value, topic)}
         if readings == {not denials}:
             place = (denials[0].start, denials[0].end) if denials else (words[0].start, words[-1].end)
-            yield Finding("flipped_claim", *place, ledger.cite(int(holders[0])))
+            yield fault("flipped_claim", *place, ledger.cite(int(holders[0])))
 
 
 def _denies(text: str, topic: set[str]) -> Iterator[bool | None]:

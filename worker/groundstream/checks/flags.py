@@ -11,10 +11,10 @@ from groundstream.answer.negation import OFF_WORDS, denial_of
 from groundstream.answer.structure import Answer
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.sheet import Field, key_words
-from groundstream.findings import Finding
+from groundstream.findings import Confirmed, Finding, fault
 from groundstream.linking.bind import REPLACED_BY
 from groundstream.linking.scope import Scopes
-from groundstream.linking.values import ValueReport
+from groundstream.linking.turn import LinkedTurn
 from groundstream.text.memo import by_word
 from groundstream.text.sentences import Range
 from groundstream.text.words import is_content, is_negation, split_identifier, stem, stem_set, stems
@@ -56,8 +56,14 @@ _MOSTLY = 0.6
 _PLAIN_QUESTION = re.compile(r"(?:is|are|was|were|has|have|does|do) (?!.*\b(?:or|and)\b)[^.,?]+\?", re.IGNORECASE)
 
 
-def check_flags(scopes: Scopes, acts: list[Act], question: str, report: ValueReport) -> Iterator[Finding]:
-    """A field is spoken of where its key's words stand close together in one clause."""
+def flags(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
+    """A true, false or null field reported the other way round.
+
+    Result: {"pets_allowed": false}
+    Answer: Pets are allowed.
+    """
+    # A field is spoken of where its key's words stand close together in one clause.
+    scopes, acts = turn.scopes, turn.acts
     ledger, answer = scopes.ledger, scopes.answer
     by_phrase: dict[tuple[str, ...], list[int]] = defaultdict(list)
     checklists = _checklists(ledger)
@@ -75,16 +81,13 @@ def check_flags(scopes: Scopes, acts: list[Act], question: str, report: ValueRep
             if acts[first] != Act.STATEMENT or _is_in_name(scopes, first, last):
                 continue
             found = _judge(scopes, positions, (first, last, is_prefixed), checklists)
-            if isinstance(found, Finding):
-                yield found
-            elif found:
-                report.standings.append((found, "derived"))
-    yield from _wrong_yes_or_no(scopes, by_phrase, question, report)
+            yield from [found] if found else ()
+    yield from _wrong_yes_or_no(scopes, by_phrase, turn.question)
 
 
 def _wrong_yes_or_no(
-    scopes: Scopes, by_phrase: dict[tuple[str, ...], list[int]], question: str, report: ValueReport
-) -> Iterator[Finding]:
+    scopes: Scopes, by_phrase: dict[tuple[str, ...], list[int]], question: str
+) -> Iterator[Finding | Confirmed]:
     """An answer that opens with yes or no, to a plain question about one field."""
     answer = scopes.answer
     reply = YES_OR_NO.fullmatch(answer.text, *answer.clauses[0]) if by_phrase and len(question) < 200 else None
@@ -93,9 +96,9 @@ def _wrong_yes_or_no(
     asked = stems(question)
     meant = [at for phrase, own in by_phrase.items() if tuple(asked[-len(phrase) :]) == phrase for at in own]
     if {_truth(scopes.ledger.fields[at]) for at in meant} == {reply[1].lower() == "no"}:
-        yield Finding("wrong_reply", *reply.span(1), scopes.ledger.cite(meant[-1]))
+        yield fault("wrong_reply", *reply.span(1), scopes.ledger.cite(meant[-1]))
     elif meant:
-        report.standings.append((Name(*reply.span(1), ""), "derived"))
+        yield Confirmed(*reply.span(1))
 
 
 def _checklists(ledger: Ledger) -> set[int]:
@@ -188,7 +191,7 @@ def _mentions(
 
 def _judge(
     scopes: Scopes, positions: list[int], mention: tuple[int, int, bool], checklists: set[int]
-) -> Finding | Name | None:
+) -> Finding | Confirmed | None:
     """A finding where the words are wrong, and their place where they are right."""
     answer, (first, last, is_prefixed) = scopes.answer, mention
     place = (answer.words[first].start, answer.words[last].end)
@@ -231,9 +234,9 @@ def _judge(
             every[1].lower() != "both" or len(meant) == 2
         )
         if is_whole and every.end() == place[0] and place[1] + 1 >= scopes.sentence(place)[1]:
-            return Finding("false_all", every.start(), end, scopes.ledger.cite(meant[truths.index(False)]))
+            return fault("false_all", every.start(), end, scopes.ledger.cite(meant[truths.index(False)]))
     if says in truths:
-        return Name(start, end, "")
+        return Confirmed(start, end)
     # Outside a checklist, `assignee: null` means that there is none.
     if not says and any(_means_none(scopes.ledger, at, checklists) for at in meant):
         return None
@@ -245,7 +248,7 @@ def _judge(
         if any(scopes.ledger.evidence[scopes.ledger.owners[at]].kind != "user" for at in prose)
         else kind
     )
-    return Finding(kind, start, end, scopes.ledger.cite(meant[-1]))
+    return fault(kind, start, end, scopes.ledger.cite(meant[-1]))
 
 
 def _named_record(scopes: Scopes, place: Range) -> np.ndarray:

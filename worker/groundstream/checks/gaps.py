@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import permutations
 
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.match import accepted
 from groundstream.linking.scope import Scopes
+from groundstream.linking.turn import LinkedTurn
 from groundstream.linking.values import ValueReport
 from groundstream.text.words import is_negation, stem_set
 from groundstream.values.types import Number
@@ -30,7 +31,13 @@ _REACH_CHARS = 200
 _OPERANDS = 6
 
 
-def check_gaps(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
+def gaps(turn: LinkedTurn) -> Iterator[Finding]:
+    """A worked-out difference that is said to run the wrong way.
+
+    Result: {"basic": 28, "plus": 19}
+    Answer: Plus is $19, which is $9 more than the $28 of Basic.
+    """
+    scopes, report = turn.scopes, turn.values
     text = scopes.answer.text
     for gap in (own for own, standing in report.standings if standing == "derived" and isinstance(own, Number)):
         said = _WAY_AFTER.match(text, gap.end) or _WAY_BEFORE.search(text, max(0, gap.start - 30), gap.start)
@@ -41,7 +48,7 @@ def check_gaps(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
             (now, base, at) for now, base, at in _pairs(scopes, report, gap) if now != base and _gives(gap, now, base)
         ]
         if pairs and all((now > base) != bool(said["up"]) for now, base, _ in pairs):
-            yield Finding("wrong_direction", *said.span("word"), scopes.ledger.cite(pairs[0][2]))
+            yield fault("wrong_direction", *said.span("word"), scopes.ledger.cite(pairs[0][2]))
 
 
 def _pairs(scopes: Scopes, report: ValueReport, gap: Number) -> Iterator[tuple[float, float, int]]:

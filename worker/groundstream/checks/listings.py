@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from groundstream.answer.structure import Answer, Word
 from groundstream.evidence.normalize import json_path
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.scope import Scopes
+from groundstream.linking.turn import LinkedTurn
 from groundstream.linking.values import ValueReport
 from groundstream.text.abbreviations import spelled_out
 from groundstream.text.sentences import Range
@@ -23,7 +24,13 @@ _SUMMING_UP = stem_set(
 )
 
 
-def check_listings(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
+def listings(turn: LinkedTurn) -> Iterator[Finding]:
+    """A list with an item that was not returned, or announced with the wrong length.
+
+    Result: ["Oslo", "Graz"]
+    Answer: There are 3 offices:\\n- Oslo\\n- Graz
+    """
+    scopes, report = turn.scopes, turn.values
     for (outline, _), lines in _lists(scopes.answer).items():
         if 1 < len(lines) <= _MAX_ITEMS:
             yield from _strange_items(scopes, lines)
@@ -69,10 +76,10 @@ def _strange_items(scopes: Scopes, lines: list[Range]) -> Iterator[Finding]:
     for i, words in enumerate(strange):
         place = (words[0].start, words[-1].end)
         if i >= len(unsaid):
-            yield Finding("extra_item", *place)
+            yield fault("extra_item", *place)
         # A code such as `de` may well be spelled out.
         elif len(held := ledger.fields[unsaid[i]].fact.value) > 3 and not _spells(words, held):
-            yield Finding("other_name", *place, ledger.cite(unsaid[i]))
+            yield fault("other_name", *place, ledger.cite(unsaid[i]))
 
 
 def _spells(words: list[Word], held: str) -> bool:
@@ -97,4 +104,4 @@ def _wrong_announcement(scopes: Scopes, report: ValueReport, lead_in: Range, len
     is_announced = answer.text.endswith(("have ", "are ", "found ", "has "), 0, count.start)
     if is_announced and count.size != length and (count, "wrong") in report.standings:
         first, path = returned[-1]
-        yield Finding("wrong_count", count.start, count.end, ledger.cite_computed(first, json_path(path), length))
+        yield fault("wrong_count", count.start, count.end, ledger.cite_computed(first, json_path(path), length))

@@ -9,14 +9,14 @@ import numpy as np
 from groundstream.answer.structure import Word
 from groundstream.evidence.endings import latest_results
 from groundstream.evidence.sheet import Field, cue
-from groundstream.findings import Finding
+from groundstream.findings import Confirmed, Finding, fault
 from groundstream.linking.scope import Scopes
+from groundstream.linking.turn import LinkedTurn
 from groundstream.linking.values import ValueReport
 from groundstream.text.abbreviations import spelled_out
 from groundstream.text.sentences import Range
 from groundstream.text.states import MONTHS, WEEKDAYS
 from groundstream.text.words import WORD, is_content, stem, stem_set
-from groundstream.values.types import Name
 
 _PLACE_KEYS = stem_set("city town location country region state headquarters origin destination address port")
 _STATE_KEYS = frozenset("status state type category result message".split())
@@ -32,11 +32,17 @@ _MAX_NAMES = 24
 _FEW_NAMES = 2
 
 
-def check_names(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
+def names(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
+    """A name that the evidence lacks, in the place of a returned one or added to a list.
+
+    Result: {"city": "Porto"}
+    Answer: It is in Braga.
+    """
+    scopes, report = turn.scopes, turn.values
     answer, ledger = scopes.answer, scopes.ledger
     known = ledger.known_words
-    names = _proper_runs(scopes)
-    new = [run for run in names if not any(word.stem in known for word in run)][:_MAX_NAMES]
+    runs = _proper_runs(scopes)
+    new = [run for run in runs if not any(word.stem in known for word in run)][:_MAX_NAMES]
     if not new:
         return
     codes = {f.fact.value.lower() for f in ledger.fields if len(f.stems) == 1 and _CODE.fullmatch(f.fact.value)}
@@ -51,7 +57,7 @@ def check_names(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
         place = (run[0].start, run[-1].end)
         before = answer.words_in(scopes.sentence(place)[0], place[0])
         if _stands_beside_code(answer.text, place, codes):
-            report.standings.append((Name(*place, ""), "loose"))
+            yield Confirmed(*place, is_loose=True)
             continue
         spelled = [word.text.lower() for word in run]
         shorts = (short for sheet in ledger.sheets_of("result") for short in sheet.short_forms - said)
@@ -61,15 +67,15 @@ def check_names(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
         if position is None and before and answer.text[before[-1].end : place[0]] == " ":
             position = _same_wording(scopes, before, said)
         if position is not None:
-            yield Finding("other_name", *place, ledger.cite(position))
-        elif _extends_list(scopes, names, run, known):
-            yield Finding("extra_item", *place)
+            yield fault("other_name", *place, ledger.cite(position))
+        elif _extends_list(scopes, runs, run, known):
+            yield fault("extra_item", *place)
         elif _needs_no_field(scopes, place, before, codes):
             continue
         elif len(new) <= _FEW_NAMES and (position := _left_out(scopes, report, place)) is not None:
-            yield Finding("stray_name", *place, ledger.cite(position))
+            yield fault("stray_name", *place, ledger.cite(position))
         elif len(new) <= _FEW_NAMES and (position := _nearest_unsaid(scopes, place, said)) is not None:
-            yield Finding("new_name", *place, ledger.cite(position))
+            yield fault("new_name", *place, ledger.cite(position))
 
 
 def _proper_runs(scopes: Scopes) -> list[list[Word]]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from groundstream.answer.acts import Offer
 from groundstream.answer.structure import Answer, Word
 from groundstream.evidence.sheet import key_words
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
+from groundstream.linking.turn import LinkedTurn
 from groundstream.text.domains import CODE, DOMAINS
 from groundstream.text.words import content_stems, is_content, split_identifier, stem, stem_set
 from groundstream.transcripts import Tool
@@ -105,21 +105,27 @@ _OPENING_VERB = re.compile(r"^(?:(?:this|the) (?:\w+ ){0,2}?(?:api|endpoint|func
 _ONE_WORD = re.compile(r"(?<=\w)-(?=\w)")
 
 
-def check_offers(answer: Answer, offers: list[Offer], tools: tuple[Tool, ...] | None) -> Iterator[Finding]:
+def offers(turn: LinkedTurn) -> Iterator[Finding]:
+    """An offer to do what no declared tool can.
+
+    Result: {"status": "shipped"}
+    Answer: It has shipped. Would you like me to book a taxi?
+    """
+    answer, made, tools = turn.answer, turn.offers, turn.tools
     if tools is None:
         return
-    abilities = [_ability(tool.name, tool.description, _parameter_names(tool)) for tool in tools] if offers else []
-    leads = {stem(word) for tool in (tools if offers else ()) for word in key_words(tool.name)[:1]} & _NAMED_ACTIONS
-    for offer in offers:
+    abilities = [_ability(tool.name, tool.description, _parameter_names(tool)) for tool in tools] if made else []
+    leads = {stem(word) for tool in (tools if made else ()) for word in key_words(tool.name)[:1]} & _NAMED_ACTIONS
+    for offer in made:
         kind = _shortfall(answer, answer.words_in(*offer.action), abilities, leads, offer.is_suggestion)
         is_purpose = answer.text.startswith("so ", offer.whole[0])
         is_related = kind and kind != "done_in_words" and _is_in_domain(answer.words_in(*offer.action), tools)
         if kind and (is_related or _is_open_ended(tools, kind) or (is_purpose and kind == "unknown_check")):
-            yield Finding("loose_match", *offer.whole)
+            yield fault("loose_match", *offer.whole)
         elif kind:
-            yield Finding("unmet_suggestion" if offer.is_suggestion else kind, *offer.whole)
+            yield fault("unmet_suggestion" if offer.is_suggestion else kind, *offer.whole)
         elif not offer.is_suggestion and _is_partly_met(answer, answer.words_in(*offer.action), abilities):
-            yield Finding("partial_match", *offer.whole)
+            yield fault("partial_match", *offer.whole)
 
 
 def _is_partly_met(answer: Answer, words: list[Word], abilities: list[_Ability]) -> bool:

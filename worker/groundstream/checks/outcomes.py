@@ -1,17 +1,16 @@
 """Check claims of success, failure and discovery against how the latest calls ended."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from groundstream.answer.acts import Act
-from groundstream.answer.reports import ADMISSION, SUCCESS, admits_setback, has_denial, is_asserted
-from groundstream.answer.structure import Answer
+from groundstream.answer.reports import SUCCESS, admits_setback, is_asserted
 from groundstream.checks.setbacks import check_setbacks
 from groundstream.evidence.endings import ERROR_KEYS, LOOKS_UP, Outcome, latest_results, tool_words
 from groundstream.evidence.ledger import Ledger
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.scope import Scopes
-from groundstream.text.sentences import Range
+from groundstream.linking.turn import LinkedTurn
 from groundstream.text.words import NEGATIONS, split_identifier, stem, stem_set
 from groundstream.values.types import Date
 
@@ -33,20 +32,24 @@ _NO_FAULTS = re.compile(
     re.MULTILINE,
 )
 _FOUND = re.compile(r"\b(?:I(?:['’]ve| have)? found|here (?:are|is)|there are|returned|shows)\b", re.IGNORECASE)
-_DID_NOT = re.compile(r"\b(?:did|could|was|were)(?: not|n['’]t)(?: be| able to)? \w+")
-_WAY_OUT = re.compile(r"\b(?:try|retry|timed out|recommend|suggest|contact)\b", re.IGNORECASE)
 _ALL_WELL = re.compile(
     r"\b(?:all|every)\b[\w ]{0,30}\b(?:pass(?:ed|es|ing)?|succeeded|successful|green)\b", re.IGNORECASE
 )
 _SOME_FAILED = re.compile(r"^(?:fail(?:ed|ure|ing)?|error)$|\b[1-9]\d* (?:\w+ )?(?:failed|failures?)\b", re.IGNORECASE)
 
 
-def check_outcomes(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> Iterator[Finding]:
-    if outcomes:
-        yield from list(check_setbacks(scopes, acts, outcomes)) or _wrong_ending(scopes, acts, outcomes)
+def outcomes(turn: LinkedTurn) -> Iterator[Finding]:
+    """Success reported after a failure, finds after an empty result, or the reverse.
+
+    Result: {"error": "card declined"}
+    Answer: The payment was processed.
+    """
+    scopes, acts, ended = turn.scopes, turn.acts, turn.outcomes
+    if ended:
+        yield from list(check_setbacks(scopes, acts, ended)) or _wrong_ending(scopes, acts, ended)
 
 
-def _wrong_ending(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> Iterator[Finding]:
+def _wrong_ending(scopes: Scopes, acts: Sequence[Act], outcomes: list[Outcome]) -> Iterator[Finding]:
     last, text, answer = outcomes[-1], scopes.answer.text, scopes.answer
     states, admits = {outcome.state for outcome in outcomes}, admits_setback(answer)
     yield from () if admits else _false_alls(scopes)
@@ -68,7 +71,7 @@ def _wrong_ending(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> I
         is_history = kind == "false_success" and admits and _is_history(scopes.ledger, match.group())
         is_another = kind == "false_success" and stem(match.group().split()[-1]) in taken
         if not (is_history or is_another) and is_asserted(answer, acts, match.span()):
-            yield Finding(kind, *match.span(), None if last.position is None else scopes.ledger.cite(last.position))
+            yield fault(kind, *match.span(), None if last.position is None else scopes.ledger.cite(last.position))
 
 
 def _steps_taken(ledger: Ledger, outcomes: list[Outcome]) -> set[str]:
@@ -96,22 +99,6 @@ def _is_history(ledger: Ledger, claim: str) -> bool:
     return is_recalled and any(piece.kind == "result" for piece in ledger.evidence[: latest.start])
 
 
-def outcome_reports(answer: Answer, outcomes: list[Outcome]) -> Iterator[Range]:
-    """Text that only says how the calls ended. An error or an empty list has no words for it to quote."""
-    states = {outcome.state for outcome in outcomes}
-    if outcomes and outcomes[-1].is_partial:
-        # A command's output has words to quote.
-        yield from (match.span() for match in ADMISSION.finditer(answer.text))
-        yield from (match.span() for match in _DID_NOT.finditer(answer.text))
-    elif states & {"failed", "empty"}:
-        for clause in answer.clauses:
-            is_denial = has_denial(answer.words_in(*clause))
-            if is_denial or ADMISSION.search(answer.text, *clause) or _WAY_OUT.search(answer.text, *clause):
-                yield clause
-    elif states == {"succeeded"}:
-        yield from (match.span() for match in SUCCESS.finditer(answer.text))
-
-
 def _denied_actions(scopes: Scopes) -> Iterator[Finding]:
     """`The book has not been cleaned`, after a call to `clean_book` that shows no setback."""
     ledger, text = scopes.ledger, scopes.answer.text
@@ -129,7 +116,7 @@ def _denied_actions(scopes: Scopes) -> Iterator[Finding]:
             return
         done = next((at for at in fields if verb in _actions(ledger, at)), None)
         if done is not None:
-            yield Finding("false_failure", *match.span(), ledger.cite(done))
+            yield fault("false_failure", *match.span(), ledger.cite(done))
 
 
 def _actions(ledger: Ledger, at: int) -> set[str]:
@@ -150,7 +137,7 @@ def _denied_faults(scopes: Scopes) -> Iterator[Finding]:
         counts = [(at, int(count[:9])) for at, own in fields if own.stems for count in counted.findall(own.fact.value)]
         is_narrowed = len(match[1].split()) > 2
         if counts and not is_narrowed and all(count for _, count in counts):
-            yield Finding("false_success", *match.span(1), ledger.cite(counts[-1][0]))
+            yield fault("false_success", *match.span(1), ledger.cite(counts[-1][0]))
 
 
 def _false_alls(scopes: Scopes) -> Iterator[Finding]:
@@ -162,5 +149,5 @@ def _false_alls(scopes: Scopes) -> Iterator[Finding]:
             value = ledger.fields[at].fact.value
             is_count = "fail" in "".join(ledger.fields[at].key) and isinstance(value, int) and value > 0
             if is_count or (isinstance(value, str) and _SOME_FAILED.search(value)):
-                yield Finding("false_all", *match.span(), ledger.cite(at))
+                yield fault("false_all", *match.span(), ledger.cite(at))
                 break

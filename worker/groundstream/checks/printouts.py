@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from groundstream.findings import Finding
-from groundstream.linking.scope import Scopes
-from groundstream.linking.values import ValueReport
+from groundstream.findings import Finding, fault
+from groundstream.linking.turn import LinkedTurn
 from groundstream.text.words import is_content
 from groundstream.values.types import Number
 from groundstream.values.units import PERCENT
@@ -15,8 +14,14 @@ _TOKEN = re.compile(r"[^\s`*\"'(),:;]+")
 _COMPARES = re.compile(r"\b(?:than|versus|vs|compared|behind|ahead|respectively|total|combined)\b", re.IGNORECASE)
 
 
-def check_printouts(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
-    """The clause names one row, and its number is printed only in others."""
+def printouts(turn: LinkedTurn) -> Iterator[Finding]:
+    """One row's number given to another, in a table that a tool printed.
+
+    Result: sda1 40 12\\nsdb1 90 77\\nsdc1 20 15
+    Answer: sda1 is at 77.
+    """
+    # The clause names one row, and its number is printed only in others.
+    scopes, report = turn.scopes, turn.values
     numbers = [value for value, standing in report.standings if isinstance(value, Number) and standing == "stated"]
     ledger, text = scopes.ledger, scopes.answer.text
     for rows in ledger.printed_tables if numbers else ():
@@ -45,4 +50,4 @@ def check_printouts(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
                 size is not None and abs(size - number.size) < number.amounts[0].step for size in before[0].sizes
             )
             if is_only_there and not is_own and not number.is_spelled and not _COMPARES.search(text, start, end):
-                yield Finding("wrong_record", *place, ledger.cite_line(before[0].position, before[0].line))
+                yield fault("wrong_record", *place, ledger.cite_line(before[0].position, before[0].line))

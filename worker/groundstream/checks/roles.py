@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from groundstream.evidence.ledger import Ledger, lookup_keys
 from groundstream.evidence.sheet import cue, key_words
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.scope import Scopes
+from groundstream.linking.turn import LinkedTurn
 from groundstream.values.types import Date, Name, Number, Value
 
 _FROM = frozenset("from origin source src start begin dep depart departs departure previous prev old before".split())
@@ -18,7 +19,13 @@ _OTHER_WAY = re.compile(r"\b(?:return\w*|back|revert\w*|revers\w+|undo|inbound|n
 _AGENT = re.compile(r"\b([A-Za-z]+ed) (?:to|by)[ *`@]+$")
 
 
-def check_roles(scopes: Scopes) -> Iterator[Finding]:
+def roles(turn: LinkedTurn) -> Iterator[Finding]:
+    """Origin and destination exchanged, or a deed given to the wrong person.
+
+    Result: {"origin": "Paris", "destination": "Lyon"}
+    Answer: It runs from Lyon to Paris.
+    """
+    scopes = turn.scopes
     yield from _reversed_pairs(scopes)
     for name in scopes.values:
         if isinstance(name, Name) and (verb := _AGENT.search(scopes.answer.text, max(0, name.start - 30), name.start)):
@@ -39,7 +46,7 @@ def _reversed_pairs(scopes: Scopes) -> Iterator[Finding]:
         # In two records, they may bound the gap between two trips or meetings.
         shared = [at for at in ends if _record(ledger, at) in {_record(ledger, other) for other in starts}]
         if shared and not _OTHER_WAY.search(text, *scopes.sentence((first.start, first.end))):
-            yield Finding("wrong_field", first.start, second.end, ledger.cite(shared[0]))
+            yield fault("wrong_field", first.start, second.end, ledger.cite(shared[0]))
 
 
 def _holders(ledger: Ledger, value: Value) -> list[int]:
@@ -87,7 +94,7 @@ def _other_agent(scopes: Scopes, name: Name, role: str) -> Iterator[Finding]:
         is_person = bool(keys) and len(field.values) == 1 and {"id", "status", "type"}.isdisjoint(field.key)
         is_peer = _level(ledger, at) in own and role in map(cue, _keys(ledger, at))
         if is_person and is_peer and said.isdisjoint(keys) and _are_alike(field.fact.value, ledger, holders):
-            yield Finding("wrong_name", name.start, name.end, ledger.cite(at))
+            yield fault("wrong_name", name.start, name.end, ledger.cite(at))
             return
 
 

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from groundstream.events import SpanEvidence
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.normalize import json_path
-from groundstream.findings import Finding
+from groundstream.facts import Fact
+from groundstream.findings import Confirmed, Finding, fault
 from groundstream.linking.scope import Scopes
-from groundstream.linking.values import ValueReport
+from groundstream.linking.turn import LinkedTurn
 from groundstream.text.sentences import Range
 from groundstream.text.states import WEEKDAYS
 from groundstream.text.weekdays import Days, find_days, weekday_named
 from groundstream.text.words import is_negation
-from groundstream.values.types import Name, Time
+from groundstream.values.types import Time
 
 _MIN_DAYS = 3
 # Some count Friday into the weekend, and Sunday out of it.
@@ -43,8 +43,14 @@ class _Day:
 _Week = dict[int, _Day]
 
 
-def check_schedules(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
-    """With several schedules in the evidence, a sentence is wrong only if it fits none."""
+def schedules(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
+    """Days or hours that differ from a returned week of opening hours.
+
+    Result: {"Mon": "9:00-17:00", "Tue": "9:00-17:00", "Wed": "9:00-13:00"}
+    Answer: It is open Monday to Wednesday from 9 AM to 5 PM.
+    """
+    # With several schedules in the evidence, a sentence is wrong only if it fits none.
+    scopes = turn.scopes
     answer = scopes.answer
     # A week of hours takes at least as many fields with times as days.
     mentions = list(find_days(answer.text)) if len(scopes.ledger.holding(Time)) >= _MIN_DAYS else []
@@ -60,7 +66,7 @@ def check_schedules(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
         yield from findings
         places = [(days.start, days.end) for days in own]
         places += [word.span() for word in _SCHEDULE_WORD.finditer(answer.text, *sentence)]
-        report.standings += [] if findings else [(Name(*place, ""), "derived") for place in places]
+        yield from () if findings else (Confirmed(*place) for place in places)
 
 
 def _weeks(ledger: Ledger) -> list[_Week]:
@@ -104,7 +110,7 @@ def _faults(
     closures = [days for days in mentions if _is_closure(text, days)]
     for days in closures:
         if open_days := [week[day] for day in sorted(days.days) if day in week and len(week[day].minutes) > 1]:
-            yield Finding("wrong_days", days.start, days.end, ledger.cite(open_days[0].position))
+            yield fault("wrong_days", days.start, days.end, ledger.cite(open_days[0].position))
     served = [days for days in mentions if days not in closures]
     is_loose = bool(_LOOSE.search(text, *sentence))
     for days in served:
@@ -118,7 +124,7 @@ def _faults(
         if shut and (paired or _OPEN.search(text, sentence[0], days.end + 30)):
             cited = week.get(shut[0])
             evidence = ledger.cite(cited.position) if cited else _cite_week(ledger, week)
-            yield Finding("wrong_days", days.start, days.end, evidence)
+            yield fault("wrong_days", days.start, days.end, evidence)
         elif paired and not is_loose and not shut:
             misfits = [[day for day in meant if not _fits(times, week[day])] for times in paired]
             times, wrong = min(zip(paired, misfits, strict=True), key=lambda entry: len(entry[1]))
@@ -128,7 +134,7 @@ def _faults(
                 words = next(time for time in times if not _fits([time], week[wrong[0]])) if fits_none else days
                 is_border = text[days.start : days.start + 4].lower() == "week" and _BORDER_DAYS.issuperset(wrong)
                 kind = "loose_hours" if is_border else "wrong_hours"
-                yield Finding(kind, words.start, words.end, ledger.cite(week[wrong[0]].position))
+                yield fault(kind, words.start, words.end, ledger.cite(week[wrong[0]].position))
 
 
 def _is_closure(text: str, days: Days) -> bool:
@@ -149,7 +155,7 @@ def _fits(times: list[Time], day: _Day) -> bool:
     return all(time.names_zone or not day.minutes.isdisjoint(time.minutes) for time in times)
 
 
-def _cite_week(ledger: Ledger, week: _Week) -> SpanEvidence:
+def _cite_week(ledger: Ledger, week: _Week) -> Fact:
     paths = [ledger.fields[day.position].fact.path or () for day in week.values()]
     shared = tuple(steps[0] for steps in takewhile(lambda steps: len(set(steps)) == 1, zip(*paths, strict=False)))
     listed = [WEEKDAYS[day].title() for day in sorted(week)]

@@ -1,7 +1,7 @@
 """Check an answer that passes over the one call among several that failed or found nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from groundstream.answer.reports import SUCCESS, admits_setback, is_asserted
 from groundstream.answer.structure import Word
 from groundstream.evidence.endings import LOOKS_UP, Outcome, only_looks, tool_words
 from groundstream.evidence.ledger import Ledger
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.scope import Scopes
 from groundstream.text.words import is_content, stem, stem_set
 from groundstream.values.types import Date
@@ -33,7 +33,7 @@ _NOTHING_THERE = stem_set("clear free off out quiet clean still yet await only i
 _ANY_RESULT = stem_set("result item data row entry record api tool")
 
 
-def check_setbacks(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> Iterator[Finding]:
+def check_setbacks(scopes: Scopes, acts: Sequence[Act], outcomes: list[Outcome]) -> Iterator[Finding]:
     for setback in outcomes:
         if setback.state in ("failed", "empty") and setback.position is not None:
             others = [own for own in outcomes if own is not setback]
@@ -42,7 +42,7 @@ def check_setbacks(scopes: Scopes, acts: list[Act], outcomes: list[Outcome]) -> 
             places = _found(scopes, setback, others) if is_look_up else _carried_on(scopes, setback, others)
             for place in places:
                 if is_asserted(scopes.answer, acts, place):
-                    yield Finding(kind, *place, scopes.ledger.cite(setback.position))
+                    yield fault(kind, *place, scopes.ledger.cite(setback.position))
                     break
 
 

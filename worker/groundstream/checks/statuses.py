@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from groundstream.answer.structure import Word
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.sheet import labels_of
-from groundstream.findings import Finding
+from groundstream.findings import Confirmed, Finding, fault
 from groundstream.linking.scope import Scopes
-from groundstream.linking.values import ValueReport
+from groundstream.linking.turn import LinkedTurn
 from groundstream.text.states import IRREAL, PASSED_THROUGH, STATUS_SETS
 from groundstream.text.words import is_content, is_negation, stem_set
 from groundstream.values.types import Identifier, Name, Number
@@ -21,7 +21,13 @@ _LINKS = frozenset("is are was were has have had been not yet still now already 
 _PAST = frozenset("was were has have had been".split())
 
 
-def check_statuses(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
+def statuses(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
+    """One record's status given to another, or to all.
+
+    Result: [{"job": "Lint", "status": "failed"}, {"job": "Build", "status": "passed"}]
+    Answer: The Lint job passed.
+    """
+    scopes = turn.scopes
     answer, ledger = scopes.answer, scopes.ledger
     said = [word for word in answer.words if word.stem in _STATUS_WORDS and not word.text.endswith("ly")]
     statuses = [at for at in range(len(ledger.fields)) if _is_status(ledger, at)] if said else []
@@ -41,14 +47,14 @@ def check_statuses(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
         is_past = any(other.text.lower() in _PAST for other in links) if links else word.text.endswith("ed")
         if subject and subject[0].stem in _EVERY and not is_denied:
             wrong = _exception(scopes, statuses, subject, word, is_past)
-            yield from [Finding("false_all", subject[0].start, word.end, ledger.cite(at)) for at in wrong[:1]]
+            yield from [fault("false_all", subject[0].start, word.end, ledger.cite(at)) for at in wrong[:1]]
         elif meant := _meant(scopes, statuses, subject, word):
             agreements = {_agrees(ledger, statuses, at, word.stem, is_past and not is_denied) for at in meant}
             start = links[0].start if is_denied else word.start
             if agreements == {is_denied}:
-                yield Finding("wrong_status", start, word.end, ledger.cite(meant[-1]))
+                yield fault("wrong_status", start, word.end, ledger.cite(meant[-1]))
             elif agreements == {not is_denied}:
-                report.standings.append((Name(start, word.end, ""), "derived"))
+                yield Confirmed(start, word.end)
 
 
 def _is_status(ledger: Ledger, at: int) -> bool:

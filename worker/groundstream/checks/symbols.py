@@ -6,9 +6,9 @@ from operator import ne
 
 from groundstream.answer.moods import MOODS
 from groundstream.evidence.endings import latest_results
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.scope import Scopes
-from groundstream.linking.values import ValueReport
+from groundstream.linking.turn import LinkedTurn
 from groundstream.text.states import IRREAL
 from groundstream.text.words import is_negation, stem_set
 from groundstream.values.types import Identifier
@@ -29,7 +29,13 @@ _JOINED = re.compile(r"(?<![\w-])[a-z\d]++(?:[_-][a-z\d]++)++")
 _MAX_MENTIONS = 100
 
 
-def check_symbols(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
+def symbols(turn: LinkedTurn) -> Iterator[Finding]:
+    """A file or a code name that no result holds.
+
+    Result: cart.py order.py
+    Answer: The bug is in basket.py.
+    """
+    scopes = turn.scopes
     text = scopes.answer.text
     # `Node.js` names no file.
     files = [own for own in _FILE.finditer(text) if not (own[0][0].isupper() and own[0].endswith(".js"))]
@@ -48,11 +54,9 @@ def check_symbols(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
         if is_advice or any(word.stem in _PROPOSING for word in sentence):
             continue
         if (rival := _left_out_variant(scopes, text[slice(*place)].lower())) is not None:
-            report.standings.append((Identifier(*place, ""), "wrong"))
-            yield Finding("other_name", *place, scopes.ledger.cite(rival))
+            yield fault("other_name", *place, scopes.ledger.cite(rival))
         elif not any(word.stem in _LACKING or is_negation(word.text) for word in sentence):
-            report.standings.append((Identifier(*place, ""), "wrong"))
-            yield Finding("unknown_id" if is_file and lists_files else "unknown_term", *place)
+            yield fault("unknown_id" if is_file and lists_files else "unknown_term", *place)
 
 
 def _left_out_variant(scopes: Scopes, name: str) -> int | None:

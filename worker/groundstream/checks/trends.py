@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.scope import Scopes
-from groundstream.linking.values import ValueReport
+from groundstream.linking.turn import LinkedTurn
 from groundstream.text.words import is_negation, stem_set
 from groundstream.values.types import Number
 
@@ -26,7 +26,13 @@ _AGAINST = re.compile(
 _SMALLER_WINS = stem_set("rank ranking position place time latency cost loss deficit")
 
 
-def check_trends(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
+def trends(turn: LinkedTurn) -> Iterator[Finding]:
+    """A rise or a fall that runs against its own two numbers.
+
+    Result: {"before": 84, "after": 82}
+    Answer: It rose from 84 to 82.
+    """
+    scopes, report = turn.scopes, turn.values
     text = scopes.answer.text
     numbers = [own for own in scopes.values if isinstance(own, Number)]
     for first, second in pairwise(numbers):
@@ -39,7 +45,7 @@ def check_trends(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
             rise, said = -rise, _AGAINST.fullmatch(text, first.end, second.start)
         if said and rise and (rise > 0) != bool(said["up"]) and _is_plain(scopes, first, second):
             cited = [at for at in report.holders[second.start] if scopes.ledger.is_retrieved[at]]
-            yield from (Finding("wrong_direction", *said.span("word"), scopes.ledger.cite(at)) for at in cited[-1:])
+            yield from (fault("wrong_direction", *said.span("word"), scopes.ledger.cite(at)) for at in cited[-1:])
 
 
 def _are_alike(one: Number, other: Number) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import accumulate, islice
 from typing import Any
@@ -9,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from groundstream.events import SpanEvidence
 from groundstream.evidence.headers import is_cell
-from groundstream.evidence.normalize import Fact, json_path, normalize
+from groundstream.evidence.normalize import Fact as Leaf
+from groundstream.evidence.normalize import json_path, normalize
 from groundstream.evidence.pieces import Piece, PieceKind
 from groundstream.evidence.sheet import Field, Sheet, labels_of, sheet_of
+from groundstream.facts import Fact
 from groundstream.text.tables import Row, find_tables, find_tallies
 from groundstream.values.types import Date, Identifier, Name, Number, Time, Value
 from groundstream.values.units import currencies_named, unit_named
@@ -191,7 +193,7 @@ class Ledger:
         named = ((i, f) for i, f in enumerate(self.fields) if f.key in (("unit",), ("units",)) and f.stems)
         return {int(self.parents[i]): unit for i, field in named if (unit := unit_named(field.fact.value))}
 
-    def cite(self, position: int) -> SpanEvidence:
+    def cite(self, position: int) -> Fact:
         fact = self._as_returned(position)
         value = fact.value
         if isinstance(value, str):
@@ -205,14 +207,14 @@ class Ledger:
         cells = [str(self.fields[at].fact.value) for at in beside] if own.value != text else [text]
         return next((line for line in text.splitlines() if all(cell in line for cell in cells)), text).strip()
 
-    def _as_returned(self, position: int) -> Fact:
+    def _as_returned(self, position: int) -> Leaf:
         owner = self.owners[position]
         return self.evidence[owner].content.facts[self.sheets[owner].origins[position - self.starts[owner]]]
 
-    def cite_line(self, position: int, line: str) -> SpanEvidence:
-        return self.cite(position).model_copy(update={"value": line.strip()[:_QUOTED_CHARS]})
+    def cite_line(self, position: int, line: str) -> Fact:
+        return replace(self.cite(position), value=line.strip()[:_QUOTED_CHARS])
 
-    def cite_series(self, first: int, total: float) -> SpanEvidence:
+    def cite_series(self, first: int, total: float) -> Fact:
         """A total, under the path that selects its terms."""
         path = self.fields[first].fact.path or ()
         if self.fields[first].is_prose:
@@ -224,12 +226,16 @@ class Ledger:
             selector = json_path(path[:-1]) + ".*"
         return self.cite_computed(first, selector, int(total) if total.is_integer() else total)
 
-    def cite_computed(self, position: int, path: str | None, value: Any) -> SpanEvidence:
+    def cite_computed(self, position: int, path: str | None, value: Any) -> Fact:
         # Text keeps the path that it was returned under, whatever keys the checks gave to its lines and cells.
         returned = self._as_returned(position).path
         if returned is None or returned != self.fields[position].fact.path:
             path = None if returned is None else json_path(returned)
-        return SpanEvidence(source=self.evidence[self.owners[position]].source, path=path, value=value)
+        piece, field = self.evidence[self.owners[position]], self.fields[position]
+        parent = json_path(field.fact.path[:-1]) if field.fact.path else position
+        record = f"{piece.source}:{field.fact.document}:{parent}"
+        label = " ".join(field.key) if returned else ""
+        return Fact(piece.source, path, value, label, record, piece.call.name if piece.call else None)
 
 
 def lookup_keys(value: Value) -> list[Hashable]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from groundstream.evidence.ledger import Positions
 from groundstream.evidence.sheet import cue, key_words, labels_of
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.match import Support
 from groundstream.linking.money import MONEY_KEYS
 from groundstream.linking.scope import Scopes
@@ -64,7 +64,7 @@ class Binder:
                 rivals = self._other_fields(value, holder, others[ledger.parents[others] == ledger.parents[holder]])
             if not len(rivals):
                 return None
-            finding = finding or Finding(kind, *place, ledger.cite(rivals[relevance[rivals].argmax()]))
+            finding = finding or fault(kind, *place, ledger.cite(rivals[relevance[rivals].argmax()]))
         return finding
 
     def _also_money(self, holder: int, peers: Positions) -> Positions:

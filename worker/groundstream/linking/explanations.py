@@ -8,7 +8,7 @@ import numpy as np
 
 from groundstream.evidence.normalize import json_path
 from groundstream.evidence.sheet import cue, key_words
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.arithmetic import TOTAL_WORDS, Arithmetic
 from groundstream.linking.bind import is_whole
 from groundstream.linking.match import Support
@@ -56,16 +56,16 @@ class Explainer:
         is_open_slot = bool(slots) and position not in self._used
         is_slip = bool(slots) and _is_near_miss(value, held) and not _is_small(value)
         if is_slip and (is_open_slot or not (is_total or self._is_other_end(value, position))):
-            return Finding("near_miss", *_wrong_part(value, held), self._ledger.cite(position))
+            return fault("near_miss", *_wrong_part(value, held), self._ledger.cite(position))
         has_own_field = is_open_slot and "total" in self._ledger.fields[position].key
         if isinstance(value, Number) and is_total and not has_own_field and (finding := self._wrong_total(value)):
             return finding
         if is_open_slot and score >= _POINTED_AT and self._could_fill(value, position, held):
-            return Finding("other_value", *_wrong_part(value, held), self._ledger.cite(position))
+            return fault("other_value", *_wrong_part(value, held), self._ledger.cite(position))
         if self._is_built_link(value):
-            return Finding("unknown_term", *place)
+            return fault("unknown_term", *place)
         is_doubtful = self._is_in_label(value) or self._is_no_report(value)
-        return Finding("unknown_small_number" if is_doubtful else _unknown_kind(value), *place)
+        return fault("unknown_small_number" if is_doubtful else _unknown_kind(value), *place)
 
     def _are_prices_meant(self, value: Value, holders: np.ndarray) -> np.ndarray:
         """`It costs $5` points at `price` as plainly as `the price is $5` does."""
@@ -117,7 +117,7 @@ class Explainer:
         if not total or abs(total - number.size) > total / 2:
             return None
         evidence = self._ledger.cite_series(first, round(total, 6))
-        return Finding("wrong_total", number.start, number.end, evidence)
+        return fault("wrong_total", number.start, number.end, evidence)
 
     def wrong_count(self, number: Number, best_relevance: float) -> Finding | None:
         """`5 tests failed`, where `failed_tests` has three items and nothing near says five."""
@@ -141,7 +141,7 @@ class Explainer:
                     not self._ledger.is_retrieved[at] for at in self._support_of(number).exact
                 ):
                     return None
-                return Finding(
+                return fault(
                     "wrong_count", number.start, number.end, self._ledger.cite_computed(first, json_path(path), length)
                 )
         return None

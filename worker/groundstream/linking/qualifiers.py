@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from groundstream.answer.structure import Word
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.scope import Scopes
 from groundstream.text.words import is_negation, stem, stem_set
 from groundstream.values.types import Number, Value
@@ -50,7 +50,7 @@ def _currency(scopes: Scopes, number: Number, position: int, held: Number) -> Fi
         return (
             None
             if held.currencies & number.currencies
-            else Finding("wrong_unit", *number.unit_range, scopes.ledger.cite(position))
+            else fault("wrong_unit", *number.unit_range, scopes.ledger.cite(position))
         )
     ledger = scopes.ledger
     if not ledger.is_single[position]:
@@ -68,7 +68,7 @@ def _currency(scopes: Scopes, number: Number, position: int, held: Number) -> Fi
     homes = [(ledger.fields[at].fact.path or ())[:-1] for at in named]
     if all(home != path[: len(home)] and len(home) >= len(path) for home in homes):
         return None
-    return Finding("wrong_unit", *number.unit_range, scopes.ledger.cite(min(named, key=lambda at: abs(at - position))))
+    return fault("wrong_unit", *number.unit_range, scopes.ledger.cite(min(named, key=lambda at: abs(at - position))))
 
 
 def _unit(scopes: Scopes, number: Number, position: int, held: Number) -> Finding | None:
@@ -80,12 +80,12 @@ def _unit(scopes: Scopes, number: Number, position: int, held: Number) -> Findin
     if not scopes.ledger.is_single[position] and number.size != held.size:
         return None
     if held.unit == CENT and number.currencies:
-        return Finding("wrong_unit", number.start, number.end, scopes.ledger.cite(position))
+        return fault("wrong_unit", number.start, number.end, scopes.ledger.cite(position))
     unit = held.unit or scopes.ledger.unit_fields.get(int(scopes.ledger.parents[position]))
     if number.unit and number.unit_range and unit and unit != number.unit:
         factors = [factor for factor, _ in conversions(unit, number.unit)]
         if factors and all(abs(factor - 1) > 0.01 for factor in factors):
-            return Finding("wrong_unit", *number.unit_range, scopes.ledger.cite(position))
+            return fault("wrong_unit", *number.unit_range, scopes.ledger.cite(position))
     return None
 
 
@@ -103,14 +103,12 @@ def _direction(scopes: Scopes, number: Number, position: int, held: Number) -> F
         return None
     if number.sign:
         is_flipped = number.sign == -sign and (is_change or sign < 0)
-        return (
-            Finding("wrong_direction", number.start, number.end, scopes.ledger.cite(position)) if is_flipped else None
-        )
+        return fault("wrong_direction", number.start, number.end, scopes.ledger.cite(position)) if is_flipped else None
     if sign < 0 and number.unit in ("degC", "degF") and not is_change and number.size == held.size:
         is_worded = any(word.stem in _BELOW_ZERO for word in _clause_words(scopes, number))
         is_dashed = scopes.answer.text[max(0, number.start - 3) : number.start].rstrip(" *").endswith(("-", "–", "—"))
         place = (number.start, number.end)
-        return None if is_worded or is_dashed else Finding("wrong_direction", *place, scopes.ledger.cite(position))
+        return None if is_worded or is_dashed else fault("wrong_direction", *place, scopes.ledger.cite(position))
     # A level such as a price is positive whichever way it moved, unless it is written with a sign.
     is_plain = not (is_change or (held.sign and field.stems))
     if is_plain and (sign >= 0 or _TO_A_LEVEL.search(scopes.answer.text, max(0, number.start - 12), number.start)):
@@ -122,7 +120,7 @@ def _direction(scopes: Scopes, number: Number, position: int, held: Number) -> F
         return None
     distance, word = min(moves, key=lambda move: move[0])
     is_flipped = distance <= (_CLOSE_REACH if is_plain else _DIRECTION_REACH) and _DIRECTIONS[word.stem] == -sign
-    return Finding("wrong_direction", word.start, word.end, scopes.ledger.cite(position)) if is_flipped else None
+    return fault("wrong_direction", word.start, word.end, scopes.ledger.cite(position)) if is_flipped else None
 
 
 def _extreme(scopes: Scopes, number: Number, position: int, held: Number) -> Finding | None:
@@ -162,7 +160,7 @@ def _extreme(scopes: Scopes, number: Number, position: int, held: Number) -> Fin
     size, at = max(column)
     if record_is_extreme or size <= way * held.size * (held.sign or 1):
         return None
-    return Finding("wrong_extreme", words[first].start, words[last].end, scopes.ledger.cite(at))
+    return fault("wrong_extreme", words[first].start, words[last].end, scopes.ledger.cite(at))
 
 
 def _clause_words(scopes: Scopes, number: Number) -> list[Word]:

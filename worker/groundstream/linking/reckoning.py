@@ -56,7 +56,7 @@ class Reckoner:
         rings = (self._scopes.clause(place), *self._scopes.column(place))
         is_announced = any(word.stem in _ANNOUNCING for ring in rings for word in answer.words_in(*ring))
         given = [own.size for own in stated] if is_announced else beside
-        if finding.evidence and finding.evidence.value not in given:
+        if finding.fact and finding.fact.value not in given:
             if not is_announced and (not beside or _LABEL.search(answer.text, start, number.start)):
                 return False
             limit = _CHANCE_OF_A_SLIP if is_announced else _CHANCE_UNANNOUNCED

@@ -1,4 +1,4 @@
-"""Check every value that the answer states."""
+"""Link every value that the answer states: match it, bind it to its record, derive it, or say what it stands for."""
 
 import re
 from bisect import insort
@@ -37,6 +37,8 @@ _NUMBERING_WORDS = frozenset("option step part passage item choice number no top
 
 @dataclass
 class ValueReport:
+    """Only the linker writes to it. Its mismatches count where a check reports them."""
+
     findings: list[Finding] = field(default_factory=list)
     standings: list[tuple[Value, Standing]] = field(default_factory=list)
     # The fields that the answer states rightly.
@@ -45,13 +47,16 @@ class ValueReport:
     reworded: dict[Range, int] = field(default_factory=dict)
     # The fields that hold each value, by where the value starts.
     holders: dict[int, Collection[int]] = field(default_factory=dict)
+    # How each derived value was worked out, by where it starts.
+    operations: dict[int, str] = field(default_factory=dict)
+    misquotes: list[Finding] = field(default_factory=list)
 
 
-def check_values(scopes: Scopes) -> ValueReport:
-    return _ValueChecker(scopes).run()
+def link_values(scopes: Scopes) -> ValueReport:
+    return _ValueLinker(scopes).run()
 
 
-class _ValueChecker:
+class _ValueLinker:
     def __init__(self, scopes: Scopes) -> None:
         self._scopes = scopes
         self._ledger = scopes.ledger
@@ -116,7 +121,7 @@ class _ValueChecker:
         label = answer.words_in(self._scopes.sentence(place)[0], value.start)
         if not label or ":" not in answer.text[label[-1].end : value.start] or value.currencies:
             return False
-        key = key_words((finding.evidence.path or "").rpartition(".")[2]) if finding.evidence else ()
+        key = key_words((finding.fact.path or "").rpartition(".")[2]) if finding.fact else ()
         said = {word.stem for word in label}
         return said == set(map(stem, key)) and not said & TOTAL_WORDS
 
@@ -171,6 +176,6 @@ class _ValueChecker:
     def _operands(self, number: Number, finding: Finding) -> list[Number]:
         """Of two swapped parts, each is the total less the other, so the rival's value is no operand."""
         near = self._scopes.values_in(self._scopes.sentence((number.start, number.end)))
-        rival = finding.evidence.value if finding.evidence else None
+        rival = finding.fact.value if finding.fact else None
         numbers = [other for other in near if isinstance(other, Number) and other is not number]
         return [other for other in numbers if other.size != rival or other.start < number.start]

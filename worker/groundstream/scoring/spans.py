@@ -44,7 +44,7 @@ def find_spans(
         if column == CONTRADICTION:
             evidence = cited[0].evidence if cited else None
             if evidence is None and len(spans) < _MAX_FIELD_SEARCHES:
-                evidence = review.likeliest_field((start, end))
+                evidence = Finding(start, end, fact=review.likeliest_field((start, end))).evidence
         votes = {name: float(own[first:stop].sum(1).max()) for name, own in branches.items()}
         spans.append(
             Span(

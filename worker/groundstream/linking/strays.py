@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import islice
 
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.entries import Entry, Mention, Records, entries_of
 from groundstream.linking.scope import Scopes
 from groundstream.linking.values import ValueReport
@@ -27,7 +27,7 @@ _PHRASE = re.compile(r"(?<![\w°])[A-Z][\w'’&-]*(?: (?:(?:of|the|and|in|for|on
 _Description = tuple[Entry, list[int]]
 
 
-def check_strays(scopes: Scopes, report: ValueReport) -> None:
+def rebind_entries(scopes: Scopes, report: ValueReport) -> None:
     """Changes the report, since the details under a wrong heading were taken for wrong themselves."""
     if any(length > 1 for _, _, length in scopes.ledger.lists):
         _StrayFinder(scopes, report).run()
@@ -84,7 +84,7 @@ class _StrayFinder:
         report, kind = self._report, "wrong_name" if isinstance(value, Name) else "wrong_record"
         cleared = {value.start} | {own.start for own in report.findings if own.kind in _MISBOUND} & mentioned
         report.findings[:] = [own for own in report.findings if own.start not in cleared]
-        report.findings.append(Finding(kind, value.start, value.end, self._ledger.cite(rival)))
+        report.findings.append(fault(kind, value.start, value.end, self._ledger.cite(rival)))
         report.standings[:] = [
             (own, "wrong" if own is value else "stated" if own.start in cleared else standing)
             for own, standing in report.standings
@@ -104,7 +104,7 @@ class _StrayFinder:
                 for fellow in slots.get(self._slot(entry, place[0]), {}).values():
                     rivals = self._records.alike(fellow, fields[0])
                     if len(rivals) == 1 and self._is_left_out(rivals[0], said):
-                        found[place] = Finding("other_name", *place, self._ledger.cite(rivals[0]))
+                        found[place] = fault("other_name", *place, self._ledger.cite(rivals[0]))
         return list(found.values())
 
     def _slot(self, entry: Entry, start: int) -> Hashable:

@@ -1,4 +1,4 @@
-"""Check text that the answer copies from a result for a word that was changed on the way."""
+"""Align text that the answer copies from a result with its source, to find a word that was changed on the way."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from itertools import groupby
 
 from groundstream.answer.structure import Answer, Word
 from groundstream.evidence.ledger import Ledger
-from groundstream.findings import Finding
+from groundstream.findings import fault
 from groundstream.linking.scope import Scopes
 from groundstream.linking.values import ValueReport
 from groundstream.text.opposites import OPPOSITE_STEMS
@@ -40,8 +40,8 @@ class _Alignment:
         return self.before + self.after, said.isdisjoint(old)
 
 
-def check_quotations(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
-    """A changed word that may be a synonym is no finding, and only goes into the report."""
+def find_copies(scopes: Scopes, report: ValueReport) -> None:
+    """A changed word that may be a synonym is only noted as reworded."""
     answer, ledger = scopes.answer, scopes.ledger
     stems = [word.stem for word in answer.words]
     gaps = list(_gaps(answer, ledger))[:_MAX_GAPS]
@@ -55,7 +55,7 @@ def check_quotations(scopes: Scopes, report: ValueReport) -> Iterator[Finding]:
             if kind == "reworded":
                 report.reworded[place] = best.position
             else:
-                yield Finding(kind, *place, ledger.cite(best.position))
+                report.misquotes.append(fault(kind, *place, ledger.cite(best.position)))
         elif (position := _beside_key(answer, gap, unsaid)) is not None:
             report.reworded[answer.words[gap.start].start, answer.words[gap.stop - 1].end] = position
 

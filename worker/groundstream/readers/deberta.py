@@ -1,0 +1,102 @@
+"""DeBERTa-v3's encoder, as the claim reader runs it.
+
+The one in transformers 5.17, which Faust's pin on click holds users to, does not import with torch 2.16. This one also
+projects the position embeddings once and not on every call, which is a third of the work on a short input.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_LINEARS = {
+    "query": "attention.self.query_proj",
+    "key": "attention.self.key_proj",
+    "value": "attention.self.value_proj",
+    "mix": "attention.output.dense",
+    "widen": "intermediate.dense",
+    "narrow": "output.dense",
+}
+_NORMS = {"mixed_norm": "attention.output.LayerNorm", "final_norm": "output.LayerNorm"}
+
+
+class Layer(nn.Module):
+    position_keys: Tensor
+    position_queries: Tensor
+
+    def __init__(self, width: int, inner: int, heads: int, epsilon: float) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query, self.key, self.value, self.mix = (nn.Linear(width, width) for _ in range(4))
+        self.widen, self.narrow = nn.Linear(width, inner), nn.Linear(inner, width)
+        self.mixed_norm, self.final_norm = nn.LayerNorm(width, epsilon), nn.LayerNorm(width, epsilon)
+
+    def project(self, positions: Tensor) -> None:
+        for name, layer in (("position_keys", self.key), ("position_queries", self.query)):
+            self.register_buffer(name, layer(positions).unflatten(-1, (self.heads, -1)).permute(1, 2, 0).contiguous())
+
+    def forward(self, states: Tensor, padding: Tensor, buckets: tuple[Tensor, Tensor]) -> Tensor:
+        projected = (layer(states) for layer in (self.query, self.key, self.value))
+        query, key, value = (own.unflatten(-1, (self.heads, -1)).transpose(1, 2) for own in projected)
+        scale = (3 * query.shape[-1]) ** -0.5
+        query = query * scale
+        scores = query @ key.mT + _by_distance(query @ self.position_keys[..., buckets[0]])
+        scores += _by_distance(key @ (self.position_queries[..., buckets[1]] * scale)).mT
+        scores += padding
+        mixed = (scores.softmax(-1).to(value.dtype) @ value).transpose(1, 2).flatten(2)
+        states = self.mixed_norm(states + self.mix(mixed))
+        result: Tensor = self.final_norm(states + self.narrow(nn.functional.gelu(self.widen(states))))
+        return result
+
+
+class Encoder(nn.Module):
+    def __init__(self, config: Mapping[str, Any], weights: Mapping[str, Tensor]) -> None:
+        super().__init__()
+        self.width, epsilon = config["hidden_size"], config["layer_norm_eps"]
+        self._buckets, self._reach = config["position_buckets"], config["max_position_embeddings"]
+        shape = (self.width, config["intermediate_size"], config["num_attention_heads"], epsilon)
+        own = {name.removeprefix("deberta."): weight.float() for name, weight in weights.items()}
+        self.words = nn.Embedding.from_pretrained(own["embeddings.word_embeddings.weight"])  # type: ignore[no-untyped-call]
+        self.norm = _filled(nn.LayerNorm(self.width, epsilon), own, "embeddings.LayerNorm")
+        self.layers = nn.ModuleList(Layer(*shape) for _ in range(config["num_hidden_layers"]))
+        self.requires_grad_(False)
+        position_norm = _filled(nn.LayerNorm(self.width, epsilon), own, "encoder.LayerNorm")
+        positions = position_norm(own["encoder.rel_embeddings.weight"]).detach()
+        for number, layer in enumerate(self.layers):
+            assert isinstance(layer, Layer)
+            for name, stored in (_LINEARS | _NORMS).items():
+                _filled(layer.get_submodule(name), own, f"encoder.layer.{number}.{stored}")
+            layer.project(positions)
+
+    def forward(self, tokens: Tensor, is_real: Tensor, hints: Tensor | None = None, hinted_layer: int = 0) -> Tensor:
+        """`hints` are added to the states that enter `hinted_layer`."""
+        length = tokens.shape[1]
+        distances = torch.arange(1 - length, length + 1, device=tokens.device)
+        buckets = (self._bucket(-distances), self._bucket(distances))
+        padding = torch.where(is_real, 0.0, -1e4)[:, None, None]
+        states: Tensor = self.norm(self.words(tokens))
+        for number, layer in enumerate(self.layers):
+            states = layer(states + hints if hints is not None and number == hinted_layer else states, padding, buckets)
+        return states
+
+    def _bucket(self, distances: Tensor) -> Tensor:
+        """Near distances have an embedding each, and far ones share them on a logarithmic scale."""
+        middle, sizes = self._buckets // 2, distances.abs()
+        far = (torch.log(sizes.clamp_min(1) / middle) / math.log((self._reach - 1) / middle) * (middle - 1)).ceil()
+        signed = torch.where(sizes <= middle, distances, (far.long() + middle) * distances.sign())
+        return (signed + self._buckets).clamp(0, 2 * self._buckets - 1)
+
+
+def _by_distance(scores: Tensor) -> Tensor:
+    """From [token, distance] to [token, other token], as a view: each row starts one column earlier than the last."""
+    length = scores.shape[-2]
+    rows = scores.flatten(-2)[..., length - 1 : length - 1 + length * (2 * length - 1)]
+    by_token: Tensor = rows.unflatten(-1, (length, 2 * length - 1))[..., :length]  # type: ignore[no-untyped-call]
+    return by_token
+
+
+def _filled(module: nn.Module, weights: Mapping[str, Tensor], name: str) -> nn.Module:
+    module.load_state_dict({part: weights[f"{name}.{part}"] for part in ("weight", "bias")})
+    return module
