@@ -21,6 +21,10 @@ SUCCESS = re.compile(
     r"|I(?:['’]ve| have)?(?: just)? (?:e?mailed|messaged|notified|forwarded|shared|ordered|invited|closed|merged))\b",
     re.IGNORECASE,
 )
+DEED = re.compile(
+    r"\b(?:(?:has|have|['’]ve)(?: now| just| also)?(?: been)?|is|are|was|were|['’]s|I)(?: now| just| also)?"
+    r"(?: successfully)? (?P<verb>[a-z]+ed|sent|set|frozen|paid|made|written|built)\b"
+)
 ADMISSION = re.compile(
     r"\b(?:unable|fail\w*|error\w*|unfortunately|sorry|empty|zero|0|declined|rejected|denied|blocked|refused|aborted"
     r"|still un\w+|timed out|too late|insufficient|(?:an?|some|technical|temporary|the) (?:issue|problem)s?)\b",

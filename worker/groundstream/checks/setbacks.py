@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from groundstream.answer.acts import Act
-from groundstream.answer.reports import SUCCESS, admits_setback, is_asserted
+from groundstream.answer.reports import DEED, SUCCESS, admits_setback, is_asserted
 from groundstream.answer.structure import Word
 from groundstream.evidence.endings import LOOKS_UP, Outcome, only_looks, tool_words
 from groundstream.evidence.ledger import Ledger
@@ -15,10 +15,6 @@ from groundstream.linking.scope import Scopes
 from groundstream.text.words import is_content, stem, stem_set
 from groundstream.values.types import Date
 
-_DONE = re.compile(
-    r"\b(?:(?:has|have|['’]ve)(?: now| just| also)?(?: been)?|is|are|was|were|['’]s|I)(?: now| just| also)?"
-    r"(?: successfully)? (?P<verb>[a-z]+ed|sent|set|frozen|paid|made|written|built)\b"
-)
 _IS_SO = re.compile(r"(?:\b(?:is|are)|['’](?:s|re)) (?:now|(?:all )?set|ready|live|up to date)\b")
 _ANY_SUCCESS = ("went through", "succeeded", "is complete", "is done", "is confirmed", "is all set", "are all set")
 _IRREGULAR = {"sent": "send", "frozen": "freeze", "paid": "pay", "made": "make", "written": "write", "built": "build"}
@@ -76,7 +72,7 @@ def _done(scopes: Scopes, failed: Outcome, others: list[Outcome]) -> Iterator[tu
     own_verbs = verbs.difference(*(tool_words(ledger, own.owner) for own in acted))
     told = set[str]().union(*(ledger.sheets[own.owner].words for own in others))
     is_silent = not admits_setback(answer)
-    for claim in _DONE.finditer(answer.text):
+    for claim in DEED.finditer(answer.text):
         verb = stem(_IRREGULAR.get(claim["verb"], claim["verb"]))
         said = {word.stem for word in answer.words_in(*scopes.clause(claim.span()))}
         is_its_verb = verb in verbs - LOOKS_UP or (is_silent and (verb in _CHANGES or bool(SUCCESS.match(claim[0]))))

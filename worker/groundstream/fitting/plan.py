@@ -9,6 +9,7 @@ from groundstream.fitting.rewrites import RATES, TERSE_SHARE, rewrites_of
 from groundstream.settings import HELD_OUT_SHARE, SEED, TUNING_CLAIMS
 
 REWRITTEN = "rewrites"
+READER_CLAIMS = 13_000
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,14 @@ class Plan:
     # The threshold flags at most this share of a file's unlabelled turns, or 5% where none is given.
     max_flag_rates: Mapping[str, float] = field(default_factory=dict)
     tuning_claims: int = TUNING_CLAIMS
+    reader_claims: int = READER_CLAIMS
+    # By file name: its part of the claim reader's lessons, and the family of agents of rows that name no agent.
+    reader_shares: Mapping[str, float] = field(default_factory=dict)
+    families: Mapping[str, str] = field(default_factory=dict)
+
+    def family(self, example: Example) -> str:
+        """Agents whose names share a prefix, as `shop_eu` and `shop_us` do, are left out together."""
+        return self.families.get(example.origin) or (example.turn.transcript.agent or "").partition("_")[0]
 
     def is_held_out(self, example: Example) -> bool:
         return draw(example.group, self.seed) < self.held_out_share

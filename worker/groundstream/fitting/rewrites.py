@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from groundstream.evidence.cache import ContextCache
 from groundstream.evidence.pieces import gather
-from groundstream.fitting import corruptors, hard_negatives, offer_rewrites
+from groundstream.fitting import claim_edits, corruptors, evidence_edits, hard_negatives, offer_rewrites
 from groundstream.fitting.examples import Example
 from groundstream.fitting.material import Donors, Material
 from groundstream.fitting.terse_keys import with_terse_keys
@@ -20,6 +20,17 @@ CORRUPTORS: dict[str, Rewrite] = {
     "flip": corruptors.flip_boolean,
     "unsupported": corruptors.add_unsupported,
     "offer_without_tool": offer_rewrites.offer_without_tool,
+    "detail": claim_edits.add_detail,
+    "deed": claim_edits.add_deed,
+    "other_name": claim_edits.other_name,
+    "roles": claim_edits.swap_roles,
+    "negation": claim_edits.negate,
+    "word": claim_edits.other_word,
+    "fact_removed": evidence_edits.remove_fact,
+    "fact_changed": evidence_edits.change_fact,
+    "fact_moved": evidence_edits.move_fact,
+    "call_failed": evidence_edits.fail_call,
+    "call_dropped": evidence_edits.drop_call,
 }
 HARD_NEGATIVES: dict[str, Rewrite] = {
     "offer_with_tool": offer_rewrites.offer_with_tool,
@@ -40,6 +51,20 @@ RATES = {
     "reformatted": 0.4,
     "derived": 1.0,
     "moved_last": 0.15,
+}
+# How readily each is tried first, of those that make a claim's twin for the reader.
+CLAIM_RATES = {
+    "detail": 1.1,
+    "deed": 0.5,
+    "other_name": 1.5,
+    "roles": 1.0,
+    "negation": 0.8,
+    "word": 0.6,
+    "fact_removed": 1.2,
+    "fact_changed": 0.9,
+    "fact_moved": 1.5,
+    "call_failed": 0.8,
+    "call_dropped": 1.6,
 }
 TERSE_SHARE = 0.5
 

@@ -23,7 +23,7 @@ _WORDS_IN_A_CLAIM = 20
 _WORST_WORD = 3
 
 
-class _Update(nn.Module):
+class Update(nn.Module):
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
         self.down = nn.Linear(layer.in_features, _RANK, bias=False)
@@ -42,7 +42,7 @@ def tune(
         layer.to(dtype)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        updates = {name: _Update(layer).to(device) for name, layer in tagger.layers()}
+        updates = {name: Update(layer).to(device) for name, layer in tagger.layers()}
     for weight, value in ((tagger.hinting.weight, 0), (tagger.head.weight, 0), (tagger.head.bias, -2.5)):
         nn.init.constant_(weight, value)
     parts = {"updates": nn.ModuleList(updates.values()), "hinting": tagger.hinting, "head": tagger.head}

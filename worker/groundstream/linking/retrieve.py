@@ -154,11 +154,16 @@ class Retriever:
                 here = {term for term, found in left.items() if at in found}
                 text, covered = self._best_passage(at, here, [own.text for own in chosen if own.position == at])
                 left = {term: found for term, found in left.items() if term not in (covered or here)}
-                if (excerpt := Excerpt(at, text)) not in chosen:
+                # One word that the instructions happen to use is not worth their sentence.
+                is_idle = len(covered) < 2 and self._is_said(at) and not any(term[0] == "=" for term in covered)
+                if not is_idle and (excerpt := Excerpt(at, text)) not in chosen:
                     chosen.append(excerpt)
                     room -= len(self.worded(excerpt))
-                context[self._records == self._records[at]] += 1.0 / len(chosen)
+                context[self._records == self._records[at]] += 1.0 / max(1, len(chosen))
         return chosen
+
+    def _is_said(self, at: int) -> bool:
+        return not self._ledger.evidence[self._owners[at]].is_retrieved
 
     def _is_shown(self, term: str, found: np.ndarray, chosen: list[Excerpt]) -> bool:
         return any(own.position in found and term in stems(self.worded(own)) for own in chosen)
@@ -262,7 +267,7 @@ def _label(path: Path | None) -> str:
 def _spelled(field: Field) -> str:
     value = field.fact.value
     if value is None or isinstance(value, bool):
-        return {None: "unknown", True: "yes", False: "no"}[value]
+        return {None: "unknown" if field.key else "ok", True: "yes", False: "no"}[value]
     return "none" if value in ([], {}, "") else " ".join(str(value)[: 8 * _PASSAGE_BYTES].split())
 
 

@@ -22,6 +22,9 @@ _SHIPPED = Path(__file__).parent
 _MANIFEST, _HEADS = "profile.json", "heads.safetensors"
 _FORMAT = 2
 
+READER = Backbone(
+    kind="entailment", name="cross-encoder/nli-deberta-v3-xsmall", revision="a150876415327c80daeff35ca6f68f5ed8cf5c24"
+)
 BACKBONES: dict[str, dict[str, Backbone]] = {
     "default": {
         "spans": Backbone(

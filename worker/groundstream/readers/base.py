@@ -22,7 +22,7 @@ class Backbone(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    kind: Literal["tuned", "encoder", "classifier", "causal"]
+    kind: Literal["tuned", "encoder", "classifier", "causal", "entailment"]
     name: str
     revision: str | None = None
     layers: int | None = Field(default=None, ge=1, description="Stop the model after this many layers.")

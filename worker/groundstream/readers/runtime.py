@@ -71,13 +71,7 @@ class Runtime:
             except OSError:
                 model, tokenizer = self._open(backbone, auto_class, attention, local_files_only=False)
         except Exception as error:
-            cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
-            raise ModelUnavailableError(
-                f"cannot load the model {backbone.name} (revision {backbone.revision or 'main'}): {cause}\n"
-                f"Check the connection to huggingface.co, or run `hf download {backbone.name} --revision "
-                f"{backbone.revision or 'main'}` on a machine that has one and point HF_HOME at a copy of its cache. "
-                "`--profile lexical` needs no model."
-            ) from error
+            raise unavailable(backbone, error) from error
         self.narrow(model.base_model)
         return model.to(self.device).eval(), tokenizer
 
@@ -107,6 +101,16 @@ class Runtime:
             raise OSError("its tokenizer files are missing")
         _widen_residual_stream(model)
         return model, tokenizer
+
+
+def unavailable(backbone: Backbone, error: Exception) -> ModelUnavailableError:
+    cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+    return ModelUnavailableError(
+        f"cannot load the model {backbone.name} (revision {backbone.revision or 'main'}): {cause}\n"
+        f"Check the connection to huggingface.co, or run `hf download {backbone.name} --revision "
+        f"{backbone.revision or 'main'}` on a machine that has one and point HF_HOME at a copy of its cache. "
+        "`--profile lexical` needs no model."
+    )
 
 
 def gpu_token_budget(free_bytes: int) -> int:
