@@ -15,6 +15,8 @@ LAYOUTS = {
     "lines": lambda rows: "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows),
     "blank lines": lambda rows: "\n\n" + "\n \n".join(map(json.dumps, rows)),
     "crlf": lambda rows: "\r\n".join(map(json.dumps, rows)),
+    "cr": lambda rows: "\r".join(map(json.dumps, rows)),
+    "indented, cr": lambda rows: json.dumps(rows, indent=2).replace("\n", "\r"),
     "array": json.dumps,
     "indented array": lambda rows: json.dumps(rows, indent=2, ensure_ascii=False),
     "indented objects": lambda rows: "\n".join(json.dumps(row, indent=2) for row in rows),

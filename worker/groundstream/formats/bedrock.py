@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from groundstream.formats.access import Record, call, mapping, mappings, peek, text, unknown_part
+from groundstream.formats.access import Record, call, mapping, mappings, peek, text
 from groundstream.formats.drafts import Draft
 from groundstream.formats.joining import conversation_of
 from groundstream.formats.results import read_result
@@ -19,11 +19,16 @@ def is_bedrock(request: Record, response: Record) -> bool:
     return "stopReason" in response or ("messages" in request and "toolConfig" in request) or has_own_blocks
 
 
+def has_bedrock_blocks(message: Record) -> bool:
+    keys = {"toolUse", "toolResult", "reasoningContent", *_MEDIA}
+    return any("type" not in block and block.keys() & keys for block in peek(message.get("content")))
+
+
 def read_bedrock(request: Record, response: Record) -> Conversation:
     reply = mapping(mapping(response.get("output"), "output").get("message"), "output.message")
-    drafts = [_draft("system", request["system"])] if request.get("system") else []
+    drafts = [bedrock_draft("system", request["system"])] if request.get("system") else []
     for message in [*mappings(request.get("messages"), "messages"), *([reply] if reply else [])]:
-        drafts.append(_draft(message.get("role"), message.get("content")))
+        drafts.append(bedrock_draft(message.get("role"), message.get("content")))
     declared = mapping(request.get("toolConfig"), "toolConfig").get("tools")
     blocks = (block for message in peek(request.get("messages")) for block in peek(message.get("content")))
     # Where the tools change along the way, those of any one turn are unknown.
@@ -32,7 +37,7 @@ def read_bedrock(request: Record, response: Record) -> Conversation:
     )
 
 
-def _draft(role: Any, content: Any) -> Draft:
+def bedrock_draft(role: Any, content: Any) -> Draft:
     draft = Draft.by(role)
     for block in mappings(content, "content"):
         if "text" in block:
@@ -54,7 +59,7 @@ def _draft(role: Any, content: Any) -> Draft:
         elif block.keys() & _MEDIA:
             draft.show_media()
         elif not block.keys() & {"reasoningContent", "cachePoint", *_TOOL_CHANGES}:
-            raise unknown_part(next(iter(block), ""))
+            draft.pass_over()
     return draft
 
 

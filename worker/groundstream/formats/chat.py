@@ -6,15 +6,16 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from groundstream.errors import RecordError
-from groundstream.formats.access import Record, call, mapping, mappings, peek, rfc_3339, text, unknown_part
+from groundstream.formats.access import Record, call, mapping, mappings, peek, rfc_3339
+from groundstream.formats.blocks import RESULT_TYPES, add_content
 from groundstream.formats.drafts import Draft
 from groundstream.formats.envelope import Shape
 from groundstream.formats.joining import conversation_of
 from groundstream.formats.logprobs import read_tokens
+from groundstream.formats.misplaced import refuse_misplaced_text
 from groundstream.formats.tools import read_tools
-from groundstream.transcripts import Conversation
+from groundstream.transcripts import Call, Conversation
 
-_MEDIA_PARTS = ("image_url", "input_audio", "file")
 _LOGPROBS = Field(default=None, description="As in a Chat Completions choice.")
 
 
@@ -61,14 +62,17 @@ def is_chat(request: Record, _response: Record) -> bool:
 
 def read_chat(request: Record, response: Record) -> Conversation:
     body = ChatBody.model_validate(request)
+    for listed in request["messages"]:
+        refuse_misplaced_text(listed)
     drafts, logprobs = [_draft(message) for message in body.messages], body.logprobs
     reply = response or (request if "choices" in request else {})
     if reply:
         choice = next(iter(mappings(reply.get("choices"), "choices")), {})
-        if not (message := mapping(choice.get("message"), "choices[0].message")):
+        completed = {"content": choice["text"]} if choice.get("text") else {}
+        if not (message := mapping(choice.get("message"), "choices[0].message") or completed):
             # An earlier turn must not be checked in its place.
             raise RecordError("no_assistant_turn", "the response has no `choices[0].message`")
-        drafts.append(_draft(ChatMessage.model_validate({"role": "assistant"} | message)))
+        drafts += chat_drafts([{"role": "assistant"} | message])
         logprobs = choice.get("logprobs")
     if drafts and (tokens := read_tokens(logprobs)):
         drafts[-1].tokens = tokens
@@ -76,31 +80,33 @@ def read_chat(request: Record, response: Record) -> Conversation:
     return replace(conversation, time=rfc_3339(reply.get("created")))
 
 
+def chat_drafts(messages: list[Record]) -> list[Draft]:
+    for message in messages:
+        refuse_misplaced_text(message)
+    return [_draft(ChatMessage.model_validate(message)) for message in messages]
+
+
+def _call(entry: ToolCall) -> Call:
+    if entry.custom:
+        return call(entry.id, entry.custom.get("name"), entry.custom.get("input"), True)
+    own = entry.function or entry
+    return call(entry.id, own.name, own.arguments)
+
+
 def _draft(message: ChatMessage) -> Draft:
     draft = Draft.by(message.role)
-    if message.role in ("tool", "function"):
+    holds_results = any(block.get("type") in RESULT_TYPES for block in peek(message.content))
+    if message.role in ("tool", "function") and not holds_results:
         draft.answer(call(message.tool_call_id, message.name, None), message.content)
         return draft
     spoken = message.audio.get("transcript") if isinstance(message.audio, dict) else None
     content = message.content if message.content not in (None, "") else message.refusal or spoken
-    for part in content if isinstance(content, list) else [text(content)]:
-        kind = text(part.get("type", "text")) if isinstance(part, dict) else "text"
-        if kind in ("text", "refusal") and not (isinstance(part, dict) and kind not in part):
-            draft.say(text(part[kind] if isinstance(part, dict) else part))
-        elif kind in _MEDIA_PARTS:
-            draft.show_media()
-        elif kind not in ("thinking", "reasoning"):
-            raise unknown_part(kind)
-    for entry in message.tool_calls or ():
-        own, custom = entry.function or entry, entry.custom
-        draft.ask(
-            call(entry.id, custom.get("name"), custom.get("input"), True)
-            if custom
-            else call(entry.id, own.name, own.arguments)
-        )
-    if not message.tool_calls and message.function_call and message.function_call.name:
-        draft.ask(call(None, message.function_call.name, message.function_call.arguments))
-    draft.tokens = read_tokens(message.logprobs)
+    add_content(draft, content)
+    calls = [_call(entry) for entry in message.tool_calls or ()]
+    if not calls and message.function_call and message.function_call.name:
+        calls = [call(None, message.function_call.name, message.function_call.arguments)]
+    draft.ask_only(calls)
+    draft.tokens = read_tokens(message.logprobs) or draft.tokens
     # A search model cites pages that it read and the record lacks.
-    draft.hides_evidence = any(note.get("type") == "url_citation" for note in peek(message.annotations))
+    draft.hides_evidence |= any(note.get("type") == "url_citation" for note in peek(message.annotations))
     return draft

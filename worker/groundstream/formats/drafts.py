@@ -20,6 +20,10 @@ class Draft:
     tokens: list[Token] = field(default_factory=list)
     # Set when a tool that the provider ran gave results that the record lacks.
     hides_evidence: bool = False
+    # The calls that the provider ran itself, by id.
+    hosted: dict[str | None, Call] = field(default_factory=dict)
+    # Evidence that stands beside the conversation, such as the time of day.
+    notes: list[str] = field(default_factory=list)
     _texts: list[str] = field(default_factory=list)
     _calls: list[Call] = field(default_factory=list)
     _results: list[Message] = field(default_factory=list)
@@ -30,6 +34,30 @@ class Draft:
         if not isinstance(role, str) or role.lower() not in _ROLES:
             raise RecordError("unknown_format", f"a message has the unknown role {str(role)[:40]!r}")
         return cls(_ROLES[role.lower()])
+
+    @classmethod
+    def aside(cls, note: str) -> "Draft":
+        return cls("system", notes=[note])
+
+    @classmethod
+    def unread(cls) -> "Draft":
+        return cls.aside(UNREAD_MEDIA)
+
+    @property
+    def has_results(self) -> bool:
+        return bool(self._results)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._texts or self._calls or self._results or self.notes or self.hides_evidence)
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+
+    def pass_over(self) -> None:
+        """A block that cannot be read may have been evidence."""
+        if UNREAD_MEDIA not in self.notes:
+            self.note(UNREAD_MEDIA)
 
     def say(self, text: str, continues: bool = False) -> None:
         """Some providers cut an answer into blocks in mid-sentence, so each block `continues` the last."""
@@ -46,6 +74,10 @@ class Draft:
         self._calls.append(call)
         self._continues = False
 
+    def ask_only(self, calls: list[Call]) -> None:
+        """Where a message lists its calls apart, those among its blocks are repeats."""
+        self._calls = calls or self._calls
+
     def answer(self, call: Call, content: Any, is_error: bool = False, is_document: bool = False) -> None:
         text, failed = read_result(content)
         # In the assistant's own message, the provider ran the tool and no call waits for the result.
@@ -55,6 +87,7 @@ class Draft:
 
     def messages(self) -> list[Message]:
         """Results come first, since they are evidence for the text beside them."""
-        if self._results and not self._texts and not self._calls:
+        is_aside = bool(self.notes or self.hides_evidence) and self.role != "assistant"
+        if (self._results or is_aside) and not self._texts and not self._calls:
             return self._results
         return [*self._results, Message(self.role, "".join(self._texts), tuple(self._calls), tokens=tuple(self.tokens))]

@@ -7,13 +7,17 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count
 from typing import IO, Any
 
 from groundstream.errors import RecordError
 from groundstream.formats.decoding import too_large
+from groundstream.formats.frames import FRAME_BYTES, frame_size, holds_json
+from groundstream.formats.gathering import gathered
+from groundstream.formats.rows import Row
 from groundstream.settings import Limits
+
+__all__ = ["Row", "read_rows"]
 
 _CHUNK = 1 << 16
 # An OTLP export opens with a line feed too, but control bytes follow it.
@@ -21,22 +25,12 @@ _PROTOBUF = re.compile(rb"\n[^{\[].{0,300}?[\x00-\x08\x0e-\x1f]|\n.\n.?[\n\x12]"
 _TOKEN = re.compile(rb'"(?:[^"\\\n]++|\\.)*+(?:"|(?P<cut>\\?)\Z)?|(?P<mark>[\[\]{},])')
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    """One record's bytes, or why they could not be had. `number` is its line, or its place in an array."""
-
-    number: int
-    line: int
-    payload: bytes | RecordError
-
-    def read(self) -> bytes:
-        if isinstance(self.payload, RecordError):
-            raise self.payload
-        return self.payload
-
-
 def read_rows(stream: IO[bytes], limits: Limits) -> Iterator[Row]:
     """Records are read as they arrive, so a pipe can be followed and a large file is never held whole."""
+    return gathered(_rows_until_damage(stream, limits), limits)
+
+
+def _rows_until_damage(stream: IO[bytes], limits: Limits) -> Iterator[Row]:
     line = 0
     try:
         for row in _rows(_as_utf8(stream), limits):
@@ -50,6 +44,10 @@ def _rows(stream: io.BufferedReader, limits: Limits) -> Iterator[Row]:
     if _PROTOBUF.match(stream.peek(16)):
         yield Row(1, 1, stream.read(limits.max_record_bytes + 1))
         return
+    if frame_size(stream.peek(32)):
+        yield from _framed(stream, limits)
+        return
+    stream = io.BufferedReader(_Chunks(_with_line_feeds(_chunks(b"", stream))), _CHUNK)
     opening = b""
     while (byte := stream.read(1)) and byte.isspace():
         opening += byte
@@ -71,6 +69,26 @@ def _rows(stream: io.BufferedReader, limits: Limits) -> Iterator[Row]:
     yield from _values(rest, first, limits, in_array=byte == b"[") if is_one_value else _lines(rest, first, limits)
 
 
+def _framed(stream: io.BufferedReader, limits: Limits) -> Iterator[Row]:
+    """A dump of a topic. JSON ends with its line, but nothing says where a binary record ends."""
+    for number in count(1):
+        if not (magic := stream.read(1)):
+            return
+        head = magic + stream.read(FRAME_BYTES.get(magic[0], 0))
+        if not holds_json(head):
+            yield Row(number, number, head + stream.read(limits.max_record_bytes))
+            return
+        yield Row(number, number, head + stream.readline(limits.max_record_bytes).rstrip())
+
+
+def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """CR and CRLF become LF. JSON has neither inside a string."""
+    follows_return = False
+    for chunk in filter(None, chunks):
+        yield (chunk.removeprefix(b"\n") if follows_return else chunk).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        follows_return = chunk.endswith(b"\r")
+
+
 def _lines(stream: IO[bytes], first: int, limits: Limits) -> Iterator[Row]:
     number = first
     while text := stream.readline(limits.max_record_bytes + 3):
@@ -89,7 +107,7 @@ def _values(stream: io.BufferedReader, line: int, limits: Limits, in_array: bool
 
     A streaming parser would refuse Python's NaN, and could not go on after a bad item.
     """
-    item, size, opens, depth, number = bytearray(), 0, line, 0, 0
+    item, size, opens, depth, number, array = bytearray(), 0, line, 0, 0, 0
     for text, mark in chain(_marks(stream), [(b"", None)]):
         before, depth = depth, depth + (mark in (b"[", b"{")) - (mark in (b"]", b"}"))
         is_between = in_array and (before, mark) in ((0, b"["), (1, b","), (1, b"]"))
@@ -104,8 +122,9 @@ def _values(stream: io.BufferedReader, line: int, limits: Limits, in_array: bool
         if size and (is_between or mark is None or (not in_array and (depth, mark) == (0, b"}"))):
             payload, number = bytes(item.rstrip()), number + 1
             size -= len(item) - len(payload)
-            yield Row(number, opens, payload if size <= limits.max_record_bytes else too_large(size, limits))
+            yield Row(number, opens, payload if size <= limits.max_record_bytes else too_large(size, limits), array)
             item, size = bytearray(), 0
+        array += (before, mark) == (0, b"[")
     if in_array and depth == 1:
         yield Row(number + 1, line, RecordError("invalid_json", "the file ends before its array is closed"))
 
@@ -137,7 +156,8 @@ def _as_utf8(stream: Any) -> io.BufferedReader:
     if head.startswith(b"\x1f\x8b"):
         stream = _rejoined(b"", gzip.GzipFile(fileobj=_rejoined(head, stream)))
         head = stream.read(4)
-    if head.startswith(b"\n") and b"\0" not in head[1:2]:
+    head += stream.read(28) if head[:1] in (b"\0", b"\1") else b""
+    if frame_size(head) or (head.startswith(b"\n") and b"\0" not in head[1:2]):
         return _rejoined(head + stream.read1(_CHUNK), stream)
     encoding = json.detect_encoding(head)
     if encoding.startswith("utf-8"):

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from groundstream.formats.access import Record, call, either, mapping, mappings, rfc_3339, text, unknown_part
+from groundstream.formats.access import Record, call, either, mapping, mappings, rfc_3339, text
 from groundstream.formats.drafts import Draft
 from groundstream.formats.joining import conversation_of
 from groundstream.formats.logprobs import read_gemini_tokens
@@ -23,14 +23,14 @@ def is_gemini(request: Record, response: Record) -> bool:
 
 def read_gemini(request: Record, response: Record) -> Conversation:
     settings = mapping(request.get("config"), "config") | request
-    drafts = [_draft("system", content) for content in _listed(either(settings, "systemInstruction"))]
+    drafts = [gemini_draft("system", content) for content in _listed(either(settings, "systemInstruction"))]
     # When the SDK calls functions itself, only the response holds their results, after the request's contents.
     for content in _listed(either(response, "automaticFunctionCallingHistory") or request.get("contents")):
-        drafts.append(_draft(_role(content), content))
+        drafts.append(gemini_draft(_role(content), content))
     candidate = next(iter(mappings(response.get("candidates"), "candidates")), response)
     is_malformed = either(candidate, "finishReason") in ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
     if candidate.get("content") or is_malformed:
-        drafts.append(reply := _draft("model", candidate.get("content")))
+        drafts.append(reply := gemini_draft("model", candidate.get("content")))
         reply.tokens = read_gemini_tokens(mapping(either(candidate, "logprobsResult"), "logprobsResult"))
         reply.hides_evidence |= bool(either(candidate, "groundingMetadata") or either(candidate, "urlContextMetadata"))
         if is_malformed:
@@ -56,7 +56,7 @@ def _parts(content: Any) -> list[Record]:
     return mappings([{"text": part} if isinstance(part, str) else part for part in listed], "parts")
 
 
-def _draft(role: Any, content: Any) -> Draft:
+def gemini_draft(role: Any, content: Any) -> Draft:
     draft = Draft.by(role)
     for part in _parts(content):
         if asked := mapping(either(part, "functionCall"), "functionCall"):
@@ -79,8 +79,8 @@ def _draft(role: Any, content: Any) -> Draft:
             draft.say(text(heard.get("text")), continues=True)
         elif either(part, "inlineData") or either(part, "fileData"):
             draft.show_media()
-        elif keys := [key for key, value in part.items() if value and to_camel(key) not in _SILENT]:
-            raise unknown_part(keys[0])
+        elif any(value and to_camel(key) not in _SILENT for key, value in part.items()):
+            draft.pass_over()
     return draft
 
 

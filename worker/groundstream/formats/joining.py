@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from groundstream.formats.drafts import Draft
-from groundstream.formats.text_calls import with_text_calls
+from groundstream.formats.text_calls import declared_in_text, with_text_calls
 from groundstream.transcripts import Call, Conversation, Message, Tool
 
 
@@ -12,7 +12,15 @@ def conversation_of(
     drafts: Iterable[Draft], tools: tuple[Tool, ...] | None, is_held: bool = False, has_own_metadata: bool = False
 ) -> Conversation:
     own = list(drafts)
-    messages = (read for draft in own for message in draft.messages() for read in with_text_calls(message))
+    messages: list[Message] = []
+    for draft in own:
+        # Notes go ahead of the latest results, so that the answer still follows those.
+        at = len(messages)
+        while draft.notes and at and messages[at - 1].role == "tool":
+            at -= 1
+        messages[at:at] = [Message("system", note) for note in draft.notes]
+        messages += [read for message in draft.messages() for read in with_text_calls(message)]
+    tools = declared_in_text(messages) if tools is None else tools
     is_held = is_held or any(draft.hides_evidence for draft in own)
     return Conversation(join_results(messages), tools, is_held, has_own_metadata=has_own_metadata)
 

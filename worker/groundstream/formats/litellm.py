@@ -4,9 +4,16 @@ from typing import Any
 
 from groundstream.formats.access import Record, mapping
 
+# Calls in which no model answers.
+_SILENT_CALLS = "embedding moderation rerank image_ speech transcription vector_store file batch mcp_tool video".split()
+
 
 def is_litellm(record: Record) -> bool:
-    return "call_type" in record and "messages" in record
+    return "call_type" in record and ("messages" in record or is_silent_call(record))
+
+
+def is_silent_call(record: Record) -> bool:
+    return any(word in str(record["call_type"]) for word in _SILENT_CALLS)
 
 
 def litellm_exchange(record: Record) -> tuple[Record, Record]:

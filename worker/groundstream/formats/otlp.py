@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
-from groundstream.formats.access import Record, either, mapping, mappings, text
+from groundstream.formats.access import Record, either, mapping, mappings, opened, text
 
 # An export opens with the tag of its first field, which is also the byte of a line feed.
 PROTOBUF_OPENING = b"\n"
@@ -38,8 +38,11 @@ def spans_of(export: Record) -> Iterator[Record]:
 
 def flattened(span: Record, inherited: Any = None) -> Record:
     """The span with its resource's attributes and its own as one plain object."""
-    own = span.get("attributes")
-    return span | {"attributes": _pairs(inherited) | (own if isinstance(own, dict) else _pairs(own))}
+    own = opened(span.get("attributes"), "attributes")
+    # In a Phoenix data frame, each attribute is a column.
+    columns = {key.removeprefix("attributes."): value for key, value in span.items() if key.startswith("attributes.")}
+    held = {key: value for key, value in columns.items() if value is not None}
+    return span | {"attributes": _pairs(inherited) | held | (own if isinstance(own, dict) else _pairs(own))}
 
 
 def _raw_spans(export: Record) -> Iterator[tuple[Record, Record]]:

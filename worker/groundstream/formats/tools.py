@@ -8,6 +8,16 @@ from groundstream.transcripts import Tool
 
 _BODY_KEYS = ("function", "custom", "toolSpec")
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
+_POINTER = (
+    "double_click hold_key key left_click left_click_drag left_mouse_down left_mouse_up middle_click mouse_move "
+    "right_click screenshot scroll triple_click type wait zoom"
+)
+# One entry of Anthropic's declares a whole family.
+_TOOLSETS = {
+    "computer": f"{_POINTER} cursor_position",
+    "browser": f"{_POINTER} close_tab file_upload find form_input get_page_text hover javascript_exec list_tabs "
+    "navigate new_tab read_console read_network read_page scroll_to switch_tab",
+}
 _BUILT_IN_CALLS = {"computer_use_preview": "computer"}
 
 
@@ -20,15 +30,22 @@ def read_tools(declared: Any) -> tuple[Tool, ...] | None:
     entries = [inner for entry in declared for inner in _members(entry)]
     tools = [tool for entry in entries if (tool := _read_tool(entry))]
     kinds = [kind for entry in peek(entries) if not _read_tool(entry) and isinstance(kind := entry.get("type"), str)]
-    if "mcp" in kinds or (declared and not tools):
+    is_open = any(kind == "mcp" or ("_toolset" in kind and not _family(kind)) for kind in kinds)
+    if is_open or (declared and not tools):
         return None
     # Beside functions, a built-in tool such as `web_search` can meet an offer too.
     return (*tools, *(Tool(_BUILT_IN_CALLS.get(kind, kind)) for kind in kinds))
 
 
 def _members(entry: Any) -> list[Any]:
-    is_namespace = isinstance(entry, dict) and entry.get("type") == "namespace"
-    return peek(entry.get("tools")) if is_namespace else [entry]
+    kind = entry.get("type") if isinstance(entry, dict) else None
+    if isinstance(kind, str) and (family := _family(kind)):
+        return [entry, *family]
+    return peek(entry.get("tools")) if kind == "namespace" else [entry]
+
+
+def _family(kind: str) -> list[str]:
+    return _TOOLSETS.get(kind.partition("_toolset")[0], "").split() if "_toolset" in kind else []
 
 
 def _read_tool(entry: Any) -> Tool | None:
