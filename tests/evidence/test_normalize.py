@@ -2,10 +2,11 @@ import json
 import re
 
 import pytest
+import yaml
 from groundstream.evidence.normalize import json_path, normalize
 from groundstream.linking.windows import ANSWER_BYTES, windows
 from groundstream.transcripts import UNREAD_MEDIA
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tests.support.transcripts import answers, exhibit_of, json_values
@@ -114,3 +115,33 @@ def test_an_inline_image_is_unread_media_and_no_text(text):
     said = " ".join(content.passages)
     assert "5120" in said and "7341" not in said and "QUJD" not in said
     assert UNREAD_MEDIA in [fact.value for fact in content.facts]
+
+
+@given(
+    st.lists(
+        st.dictionaries(words, wordy_values | st.integers(0, 999) | st.booleans(), min_size=3, max_size=4),
+        min_size=1,
+        max_size=2,
+    )
+)
+def test_yaml_gives_the_facts_of_the_same_json(records):
+    # Too few values do not tell YAML from prose.
+    assume(sum(leaf not in ([], {}) for _, leaf in leaves(records)) >= 3)
+    assert facts(yaml.safe_dump(records, sort_keys=False)) == facts(json.dumps(records))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Error: not found\nCode: 404\nHints:\n- try again",
+        "- title: Issue #12 is closed\n  owner: Ana\n  votes: 3",
+        "name: Ana\npets:\n- cat\n\nname: Bo\npets:\n- dog",
+        "a: &big [1, 2]\nb: *big\nc:\n- 3",
+        "a: !!python/name:os.system x\nb: 2\nc:\n- 3",
+        "Note: it rains\nWhat you should take along with you: a coat\nThen:\n- go",
+        "a: 1\nb: 2\nc:\n" + "- " * 90_000,
+    ],
+    ids=lambda text: text[:12],
+)
+def test_what_only_parses_as_yaml_stays_text(text):
+    assert {fact.path for fact in normalize(text).facts} == {None}

@@ -12,7 +12,7 @@ from groundstream.text.sentences import lines, pieces, sentences
 from groundstream.transcripts import UNREAD_MEDIA
 
 # Part of every cache key. Raise it whenever the output of `normalize` changes.
-NORMALIZER_VERSION = 2
+NORMALIZER_VERSION = 3
 PASSAGE_BYTES = 400
 _MAX_DEPTH = 200
 _PLAIN_KEY = re.compile(r"[^\W\d]\w*")

@@ -1,4 +1,4 @@
-"""Find the structured values in a tool result: JSON or a Python repr, alone or among text."""
+"""Find the structured values in a tool result: JSON or a Python repr, alone or among text, or YAML."""
 
 import ast
 import json
@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from groundstream.evidence.yaml_text import from_yaml
 from groundstream.formats.decoding import valid_text
 
 _OPENER = re.compile(r"\{\s*[\"'}\d]|\[\s*[-\"'{\[(\]\dtfnTFN]")
 _BRACKET_OR_STRING = re.compile(r"""[\[\]{}()]|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
 _LABEL = re.compile(r"(?:^|\n)[ \t]*([^\n]{1,120}?)\s*:\s*$")
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+(?:[eE][-+]?[0-9]+)?)?")
+_CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 # Each failed attempt may read the rest of the text, so their number is bounded. What follows stays as text.
 _MAX_FAILED_ATTEMPTS = 30
 
@@ -47,6 +50,15 @@ def _integer(spelling: str) -> int | str:
     return int(spelling) if len(spelling) < 19 else spelling
 
 
+def _plain_scalar(spelling: str) -> Any:
+    """As JSON would read it. So a date, `no` and a code with leading zeros stay text."""
+    if spelling.lower() in _CONSTANTS:
+        return _CONSTANTS[spelling.lower()]
+    if not (number := _JSON_NUMBER.fullmatch(spelling)):
+        return spelling
+    return _decimal(spelling) if number[1] else _integer(spelling)
+
+
 _DECODER = json.JSONDecoder(
     object_pairs_hook=Members, parse_float=_decimal, parse_int=_integer, parse_constant=str, strict=False
 )
@@ -57,6 +69,9 @@ def documents(text: str) -> Iterator[Document]:
     whole = _json_at(text, len(text) - len(text.lstrip()))
     if whole and not text[whole[1] :].strip():
         yield Document(whole[0])
+        return
+    if (value := from_yaml(text, Members, _plain_scalar)) is not None:
+        yield Document(value)
         return
     consumed = position = failures = 0
     while failures < _MAX_FAILED_ATTEMPTS and (opener := _OPENER.search(text, position)):
