@@ -23,15 +23,16 @@ class Scripted(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        self.server.requests.append({"at": time.monotonic(), "key": self.headers["authorization"], **body})
+        sent = {"key": self.headers["authorization"], "headers": self.headers, "path": self.path}
+        self.server.requests.append({"at": time.monotonic(), **sent, **body})
         step = self.server.script.pop(0) if len(self.server.script) > 1 else self.server.script[0]
         step = step() if callable(step) else step
         if step == "hang":
             self.server.ending.wait()
             return
-        status, headers = step if isinstance(step, tuple) else (200, {})
+        status, headers, *error = step if isinstance(step, tuple) else (200, {})
         reply = {"choices": [{"message": {"content": json.dumps(step) if isinstance(step, dict) else str(step)}}]}
-        refusal = {"error": {"message": self.headers["authorization"]}}
+        refusal = {"error": error[0] if error else {"message": self.headers["authorization"]}}
         content = step if isinstance(step, bytes) else json.dumps(reply if status == 200 else refusal).encode()
         self.send_response(status)
         for name, value in ({"content-type": "application/json", "content-length": len(content)} | headers).items():

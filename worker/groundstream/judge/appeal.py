@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol
 
-from groundstream.events import Judgement, Signal, Span
+from groundstream.events import Judgement, Signal, Span, SpanEvidence
 from groundstream.evidence.pieces import Exhibit, gap_in_evidence, hidden_evidence
 from groundstream.scoring.verdicts import Assessment, Ruling
 from groundstream.settings import JudgeSettings
@@ -82,7 +82,8 @@ def _spans(assessment: Assessment, judgement: Judgement, known: Sequence[Span], 
             continue
         if not any(a < end and start < b for a, b in taken):
             taken.append((start, end))
-            evidence = None if finding.category in _UNSUPPORTED else assessment.review.likeliest_field((start, end))
+            fact = None if finding.category in _UNSUPPORTED else assessment.review.likeliest_field((start, end))
+            evidence = SpanEvidence(source=fact.source, path=fact.path, value=fact.value) if fact else None
             yield Span(
                 start=start,
                 end=end,

@@ -1,23 +1,19 @@
 """Ask the judge about a batch: concurrently, within a budget, and never for longer than the timeout."""
 
 import asyncio
-import hashlib
-import os
 import threading
 import time
 from collections import deque
 from collections.abc import Sequence
 from email.utils import parsedate_to_datetime
-from typing import Any
-from urllib.parse import urlsplit
 
-import openai
-import orjson
+import httpx
 from cachetools import TTLCache
 
 from groundstream.events import Judgement, Signal
 from groundstream.evidence.pieces import Exhibit
-from groundstream.judge.prompt import messages_for, read_reply, reply_format
+from groundstream.judge.endpoint import Dialect, Endpoint
+from groundstream.judge.prompt import Question, question_for, read_reply
 from groundstream.settings import JudgeSettings
 
 _CACHED_REPLIES = 4096
@@ -35,27 +31,27 @@ class JudgeClient:
         self._calls: deque[float] = deque()
         self._resting_until = 0.0
         self._replies = 0
-        self._options: dict[str, Any] = {"response_format": reply_format()}
-        self._client = openai.AsyncOpenAI(base_url=settings.url, api_key=_key(settings.url or ""), max_retries=0)
-        # A loop of its own, since a caller may be inside another, and only cancellation ends a reply that trickles.
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="judge", daemon=True).start()
+        self._endpoint, self._dialect = Endpoint(settings), Dialect()
+        self._slots = asyncio.Semaphore(settings.concurrency)
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._starting = threading.Lock()
 
     def ask(self, exhibits: Sequence[Exhibit]) -> list[Judgement | Signal]:
-        prompts = [messages_for(exhibit) for exhibit in exhibits]
-        keys = [
-            hashlib.sha256(orjson.dumps([e.turn.transcript.tenant, p])).digest()
-            for e, p in zip(exhibits, prompts, strict=True)
-        ]
-        distinct = {
-            key: (prompt, exhibit.turn.answer) for key, prompt, exhibit in zip(keys, prompts, exhibits, strict=True)
-        }
-        found = asyncio.run_coroutine_threadsafe(self._ask_all(distinct), self._loop).result()
-        return [found[key] for key in keys]
+        return self.answer([question_for(exhibit) for exhibit in exhibits])
 
-    async def _ask_all(self, questions: dict[bytes, tuple[Any, str]]) -> dict[bytes, Judgement | Signal]:
-        deadline = time.monotonic() + self._settings.timeout_seconds
-        slots, replies_before = asyncio.Semaphore(self._settings.concurrency), self._replies
+    def answer(self, questions: Sequence[Question]) -> list[Judgement | Signal]:
+        """Threads that call this at once share the budget, the cache and the limit on calls at once."""
+        with self._starting:
+            if self._loop is None:
+                # Its own, since a caller may be inside another, and only cancellation ends a reply that trickles.
+                self._loop = asyncio.new_event_loop()
+                threading.Thread(target=self._loop.run_forever, name="judge", daemon=True).start()
+        distinct = {question.key: question for question in questions}
+        found = asyncio.run_coroutine_threadsafe(self._ask_all(distinct), self._loop).result()
+        return [found[question.key] for question in questions]
+
+    async def _ask_all(self, questions: dict[bytes, Question]) -> dict[bytes, Judgement | Signal]:
+        deadline, replies_before = time.monotonic() + self._settings.timeout_seconds, self._replies
 
         async def answer(key: bytes) -> Judgement | Signal:
             if cached := self._cache.get(key):
@@ -63,8 +59,8 @@ class JudgeClient:
             if time.monotonic() < self._resting_until:
                 return Signal(state="skipped", reason="the judge is resting after a failure or a Retry-After")
             try:
-                async with asyncio.timeout(deadline - time.monotonic()), slots:
-                    result = await self._ask_one(*questions[key], deadline)
+                async with asyncio.timeout(deadline - time.monotonic()), self._slots:
+                    result = await self._ask_one(questions[key], deadline)
             except TimeoutError:
                 return _failed(f"no reply within {self._settings.timeout_seconds:g} seconds")
             if isinstance(result, Judgement):
@@ -76,31 +72,31 @@ class JudgeClient:
             self._resting_until = max(self._resting_until, time.monotonic() + _REST_SECONDS)
         return dict(zip(questions, results, strict=True))
 
-    async def _ask_one(self, messages: Any, answer: str, deadline: float) -> Judgement | Signal:
+    async def _ask_one(self, question: Question, deadline: float) -> Judgement | Signal:
         outcome = Signal(state="skipped", reason="the judge's budget for this minute is spent")
-        attempt = 0
+        attempt, dialect, learned = 0, self._dialect, None
         while attempt <= self._settings.retries and self._spend():
-            options = self._options
             try:
-                completion = await self._client.chat.completions.create(
-                    model=self._settings.model or "", messages=messages, **options, **self._limit()
-                )
-                self._replies += 1
-                return read_reply(completion.choices[0].message.content or "", answer, self._settings.reliable_from)
-            except openai.APIStatusError as error:
-                # An error's body can quote the key or the transcript, so only its status is kept.
-                outcome = _failed(f"the endpoint answered {error.status_code}")
-                if error.status_code in (400, 422) and options:
-                    self._options = {}
-                    continue
-                if error.status_code not in (408, 409, 429) and error.status_code < 500:
-                    return outcome
-                wait = _retry_after(error.response.headers.get("retry-after"))
-                self._resting_until = max(self._resting_until, time.monotonic() + wait)
-            except openai.APIConnectionError:
+                reply = await self._endpoint.call(question.messages, dialect)
+            except httpx.HTTPError:
                 outcome = _failed("the endpoint could not be reached")
-            except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                return _failed("the reply could not be parsed")
+            else:
+                if reply.is_success:
+                    # A change is kept only where the endpoint asked for it and then took it.
+                    self._replies, self._dialect = self._replies + 1, learned or self._dialect
+                    return self._read(reply, question)
+                # An error's body can quote the key or the transcript, so only its status is kept.
+                outcome = _failed(f"the endpoint answered {reply.status_code}")
+                if change := dialect.after(reply):
+                    dialect, is_named = change
+                    learned = dialect if is_named else learned
+                    continue
+                # A refusal of this one prompt says that the judge is there, and is no reason to rest it.
+                self._replies += reply.status_code in (400, 413, 422)
+                if reply.status_code not in (408, 409, 429) and reply.status_code < 500:
+                    return outcome
+                wait = _retry_after(reply.headers.get("retry-after"))
+                self._resting_until = max(self._resting_until, time.monotonic() + wait)
             wait = max(self._resting_until - time.monotonic(), _FIRST_BACKOFF_SECONDS * 2**attempt)
             attempt += 1
             if attempt > self._settings.retries or time.monotonic() + wait > deadline:
@@ -108,10 +104,12 @@ class JudgeClient:
             await asyncio.sleep(wait)
         return outcome
 
-    def _limit(self) -> dict[str, Any]:
-        # OpenAI's reasoning models refuse the older name, and most other servers know only that one.
-        name = "max_completion_tokens" if _is_openai(self._settings.url or "") else "max_tokens"
-        return {name: self._settings.max_tokens}
+    def _read(self, reply: httpx.Response, question: Question) -> Judgement | Signal:
+        try:
+            content = reply.json()["choices"][0]["message"]["content"]
+            return read_reply(content or "", question.answer, self._settings.reliable_from)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return _failed("the reply could not be parsed")
 
     def _spend(self) -> bool:
         now = time.monotonic()
@@ -121,18 +119,6 @@ class JudgeClient:
             return False
         self._calls.append(now)
         return True
-
-
-def _is_openai(url: str) -> bool:
-    return urlsplit(url).hostname == "api.openai.com"
-
-
-def _key(url: str) -> str:
-    """OpenAI's own key goes to no other host."""
-    own = os.environ.get("GROUNDSTREAM_JUDGE_API_KEY") or (
-        os.environ.get("OPENAI_API_KEY") if _is_openai(url) else None
-    )
-    return (own or "none").strip()
 
 
 def _retry_after(header: str | None) -> float:

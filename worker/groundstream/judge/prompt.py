@@ -1,8 +1,10 @@
 """What the judge is asked, and how its reply is read."""
 
+import hashlib
 import json
 import re
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, get_args
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
@@ -30,15 +32,13 @@ fabricated_detail or misinterpretation).
 
 
 class _Finding(BaseModel):
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
-
     quote: str
     explanation: str
     category: JudgeCategory
 
 
 class _Reply(BaseModel):
-    model_config = ConfigDict(strict=True, json_schema_extra={"additionalProperties": False})
+    model_config = ConfigDict(strict=True)
 
     findings: list[_Finding]
     groundedness: Share
@@ -46,8 +46,35 @@ class _Reply(BaseModel):
     citation_accuracy: Share | None = Field(default=None)
 
 
+@dataclass(frozen=True)
+class Question:
+    # The same for the same tenant and prompt.
+    key: bytes
+    messages: list[dict[str, str]]
+    answer: str
+
+
 def reply_format() -> dict[str, Any]:
-    return {"type": "json_schema", "json_schema": {"name": "judgement", "schema": _Reply.model_json_schema()}}
+    """Strict mode wants every member required and no others allowed. Azure's refuses bounds and defaults."""
+
+    def only(**members: Any) -> dict[str, Any]:
+        return {"type": "object", "properties": members, "required": list(members), "additionalProperties": False}
+
+    text, share_or_none = {"type": "string"}, {"anyOf": [{"type": "number"}, {"type": "null"}]}
+    finding = only(quote=text, explanation=text, category=text | {"enum": list(get_args(JudgeCategory))})
+    schema = only(
+        findings={"type": "array", "items": finding},
+        groundedness={"type": "number"},
+        scope_adherence=share_or_none,
+        citation_accuracy=share_or_none,
+    )
+    return {"type": "json_schema", "json_schema": {"name": "judgement", "strict": True, "schema": schema}}
+
+
+def question_for(exhibit: Exhibit) -> Question:
+    messages = messages_for(exhibit)
+    key = hashlib.sha256(orjson.dumps([exhibit.turn.transcript.tenant, messages])).digest()
+    return Question(key, messages, exhibit.turn.answer)
 
 
 def messages_for(exhibit: Exhibit) -> list[dict[str, str]]:
