@@ -1,10 +1,11 @@
 import pytest
 import redis
 from groundstream import Pipeline
-from groundstream.evidence.cache import ContextCache, cache_key
+from groundstream.evidence.cache import ContextCache, cache_key, try_redis
 from groundstream.evidence.normalize import NORMALIZER_VERSION, normalize
 
-from tests.services.servers import Redis
+from tests.services.servers import Redis, free_ports
+from tests.support.commands import wait_until
 from tests.support.transcripts import STOCK, WRONG, shop_traffic
 
 
@@ -31,6 +32,36 @@ def test_a_second_process_hits_what_the_first_stored_in_one_round_trip(server):
     calls = {name: own["calls"] for name, own in client.info("commandstats").items() if name.endswith(("get", "_set"))}
     assert (second.counts.redis_hits, second.counts.misses, calls) == (3, 0, {"cmdstat_mget": 1})
     assert all(0 < client.ttl(key) <= 90 for key in texts)
+
+
+@pytest.fixture
+def cluster_nodes(services, tmp_path):
+    buses = free_ports(3)
+    nodes = [Redis(tmp_path / str(bus), "--cluster-enabled", "yes", "--cluster-port", bus).start() for bus in buses]
+    clients = [redis.from_url(node.address) for node in nodes]
+    for client, slots in zip(clients, ((0, 5000), (5001, 11000), (11001, 16383)), strict=True):
+        client.execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
+        client.execute_command("CLUSTER", "MEET", "127.0.0.1", nodes[0].port, buses[0])
+    is_up = lambda client: b"cluster_state:ok" in client.execute_command("CLUSTER", "INFO", NEVER_DECODE=True)  # noqa: E731
+    wait_until(lambda: all(map(is_up, clients)), "the cluster")
+    yield nodes
+    for node in nodes:
+        node.stop()
+
+
+@pytest.mark.services
+def test_a_real_cluster_is_used_through_any_nodes_url_and_may_lose_one(cluster_nodes):
+    texts = {cache_key("acme", f"lot {number}"): f"lot {number}" for number in range(60)}
+    first, second = (ContextCache(node.address) for node in cluster_nodes[:2])
+    first.fetch(texts)
+    first.flush()
+    assert all(redis.from_url(node.address).dbsize() for node in cluster_nodes)
+    expected = {key: normalize(text) for key, text in texts.items()}
+    assert second.fetch(texts) == expected
+    assert (second.counts.redis_hits, first.counts.redis_errors, second.counts.redis_errors) == (60, 0, 0)
+    try_redis(cluster_nodes[2].address)
+    cluster_nodes[2].stop()
+    assert (second.fetch(texts), second.counts.redis_errors) == (expected, 1)
 
 
 def test_keys_differ_by_tenant_and_content_and_carry_the_version():

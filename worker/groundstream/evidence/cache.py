@@ -4,26 +4,28 @@ import hashlib
 import logging
 import time
 import zlib
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 
 import orjson
 import redis
 from cachetools import LRUCache
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
-from groundstream.errors import GroundstreamError, SettingsError
+from groundstream.errors import GroundstreamError
 from groundstream.evidence.normalize import NORMALIZER_VERSION, Fact, Normalized, normalize
+from groundstream.evidence.redis_store import FAILURES, RedisStore
 
 log = logging.getLogger(__name__)
 
 _LOCAL_BYTES = 32 * 1024 * 1024
 # Charged for every entry, so that small ones fill the cache early and memory levels off.
 _ENTRY_BYTES = 4096
-_TIMEOUT_SECONDS = 1.0
 _RETRY_AFTER_SECONDS = 10.0
+# Enough to reach most nodes of a cluster.
+_TRIAL_KEYS = [f"groundstream:doctor:{number}" for number in range(32)]
 
 
 @dataclass
@@ -32,6 +34,16 @@ class CacheCounts:
     local_hits: int = 0
     misses: int = 0
     redis_errors: int = 0
+
+    def take(self) -> Counter[str]:
+        """The counts since this was last called."""
+        taken = Counter(vars(self))
+        self.add({name: -count for name, count in taken.items()})
+        return taken
+
+    def add(self, counts: Mapping[str, int]) -> None:
+        for name, count in counts.items():
+            setattr(self, name, getattr(self, name) + count)
 
 
 def cache_key(tenant: str | None, text: str) -> str:
@@ -45,7 +57,7 @@ class ContextCache:
         self.counts = CacheCounts()
         self._ttl_seconds = ttl_seconds
         self._local: LRUCache[str, bytes] = LRUCache(local_bytes, getsizeof=lambda entry: len(entry) + _ENTRY_BYTES)
-        self._redis = _connect(redis_url) if redis_url else None
+        self._redis = RedisStore(redis_url) if redis_url else None
         self._retry_at = 0.0
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="cache-writer")
         self._writing: Future[None] | None = None
@@ -80,7 +92,7 @@ class ContextCache:
             self._writing.result()
             self._writing = None
 
-    def _usable_redis(self) -> redis.Redis | None:
+    def _usable_redis(self) -> RedisStore | None:
         return self._redis if time.monotonic() >= self._retry_at else None
 
     def _read(self, wanted: Iterable[str]) -> dict[str, bytes | None]:
@@ -88,18 +100,15 @@ class ContextCache:
         if not keys or not (client := self._usable_redis()):
             return {}
         try:
-            return dict(zip(keys, client.mget(keys), strict=True))  # type: ignore[arg-type]
-        except (redis.RedisError, OSError) as error:
+            return dict(zip(keys, client.read(keys), strict=True))
+        except FAILURES as error:
             self._rest(error)
             return {}
 
-    def _write(self, client: redis.Redis, entries: dict[str, bytes]) -> None:
+    def _write(self, client: RedisStore, entries: dict[str, bytes]) -> None:
         try:
-            with client.pipeline(transaction=False) as pipeline:
-                for key, entry in entries.items():
-                    pipeline.set(key, entry, ex=self._ttl_seconds)
-                pipeline.execute()
-        except (redis.RedisError, OSError) as error:
+            client.write(entries, self._ttl_seconds)
+        except FAILURES as error:
             self._rest(error)
 
     def _rest(self, error: Exception) -> None:
@@ -116,25 +125,16 @@ def try_redis(url: str) -> None:
     ways_out: dict[type[Exception], str] = {
         redis.AuthenticationError: "Put the right password in the URL, as in redis://:PASSWORD@host:6379/0.",
         redis.OutOfMemoryError: "It is full: set maxmemory-policy to volatile-lru, or raise maxmemory.",
-        redis.ResponseError: "Use a primary, as a user that may run SET and MGET on groundstream:* keys.",
+        redis.ResponseError: "Use a primary, as a user that may run SET, GET and MGET on groundstream:* keys.",
         Exception: "Check that it runs at --redis-url. For TLS, use rediss://…?ssl_ca_certs=FILE.",
     }
     try:
-        with _connect(url) as client:
-            client.set("groundstream:doctor", b"", ex=10)
-            client.mget(["groundstream:doctor"])
-    except (redis.RedisError, OSError) as error:
+        with closing(RedisStore(url)) as store:
+            store.write(dict.fromkeys(_TRIAL_KEYS, b""), 10)
+            store.read(_TRIAL_KEYS)
+    except FAILURES as error:
         way_out = next(text for kind, text in ways_out.items() if isinstance(error, kind))
         raise GroundstreamError(f"Redis failed ({type(error).__name__}). {way_out}") from None
-
-
-def _connect(url: str) -> redis.Redis:
-    try:
-        return redis.Redis.from_url(
-            url, socket_timeout=_TIMEOUT_SECONDS, socket_connect_timeout=_TIMEOUT_SECONDS, retry=Retry(NoBackoff(), 0)
-        )
-    except ValueError:
-        raise SettingsError("the Redis URL must look like redis://host:6379/0, rediss://… or unix://…") from None
 
 
 def _checksum(key: str, body: bytes) -> bytes:
