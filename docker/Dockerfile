@@ -15,7 +15,9 @@ RUN pip install --no-cache-dir "uv==0.13.15" \
 FROM python:3.12-slim
 COPY --from=build /opt/groundstream /opt/groundstream
 RUN useradd --uid 10001 --create-home groundstream && install -d -o groundstream /models
+# On a GPU, torch would build some of its kernels with Triton, which needs a C compiler. It has them ready-made too.
 ENV PATH=/opt/groundstream/bin:$PATH \
+    TORCH_DISABLE_NATIVE_JIT=1 \
     HF_HOME=/models \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
 VOLUME /models

@@ -24,6 +24,8 @@ spec:
             - {name: GROUNDSTREAM_HTTP_HOST, value: "0.0.0.0"}
             - {name: GROUNDSTREAM_HTTP_PORT, value: "8080"}
             - {name: GROUNDSTREAM_LOG_FORMAT, value: json}
+            # Both follow the CPU request. With no CPU limit, each would default to all of the node's cores.
+            - {name: GROUNDSTREAM_JOBS, value: "1"}
             - {name: OMP_NUM_THREADS, value: "1"}
           envFrom:
             - secretRef: {name: groundstream, optional: true}
