@@ -1,3 +1,4 @@
+import base64
 import json
 import os
 import pty
@@ -6,8 +7,11 @@ import sys
 from contextlib import suppress
 
 import pytest
+from groundstream.events import DeadLetter
 
+from tests.support.cluster import FAULTY
 from tests.support.commands import GROUNDSTREAM, json_lines, parsed_lines, run
+from tests.support.misbehaving import saying
 from tests.support.transcripts import RIGHT, STOCK, WRONG
 
 LEXICAL = ["score", "-", "--profile", "lexical"]
@@ -19,6 +23,45 @@ def test_a_bad_row_is_named_by_line_and_the_rest_are_scored_in_order():
     assert [verdict["transcript_id"] for verdict in verdicts] == ["1", *map(str, range(4, 74))]
     assert (done.returncode, verdicts[0]["status"]) == (1, "hallucinated")
     assert "line 3: invalid_json" in done.stderr
+
+
+def test_each_bad_row_gets_a_dead_letter_in_the_rejects_file(tmp_path):
+    rows = b"{oops\n" + json_lines([RIGHT, {"hello": 1}, RIGHT | {"padding": "p" * 2000}])
+    done = run(*LEXICAL, "--rejects", tmp_path / "bad", "--max-record-bytes", 1000, stdin=rows)
+    letters = [DeadLetter.model_validate_json(line) for line in (tmp_path / "bad").read_text().splitlines()]
+    assert [(own.source.offset, own.code, base64.b64decode(own.payload_base64), own.truncated) for own in letters] == [
+        (1, "invalid_json", b"{oops", False),
+        (3, "unknown_format", b'{"hello": 1}', False),
+        (4, "too_large", b"", True),
+    ]
+    assert (done.returncode, len(parsed_lines(done.stdout))) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "why"),
+    [
+        (b"\n \n", "is empty"),
+        (json_lines([{"resourceSpans": [{"scopeSpans": [{"spans": [{"name": "GET /"}]}]}]}]), "spans skipped"),
+    ],
+)
+def test_a_file_from_which_nothing_was_scored_passes_no_gate(content, why):
+    done = run(*LEXICAL, "--fail-above", "0.5", stdin=content)
+    assert (done.returncode, "nothing was scored" in done.stderr, why in done.stderr) == (1, True, True)
+
+
+@pytest.mark.parametrize(("rate", "more", "status"), [("0.3", b"", 0), ("29.9%", b"", 3), ("0", b"{oops", 3)])
+def test_the_gate_fails_only_above_its_rate(rate, more, status):
+    done = run(*LEXICAL, "--fail-above", rate, stdin=json_lines([WRONG] * 3 + [RIGHT] * 7) + more)
+    assert (done.returncode, len(parsed_lines(done.stdout))) == (status, 10)
+    assert ("3 of 10 turns" in done.stderr) == bool(status)
+
+
+def test_rows_after_a_late_or_crashing_one_are_scored_and_a_checks_prints_stay_out_of_the_verdicts():
+    rows = json_lines([saying("BACKTRACK"), saying("CRASH"), saying("CHATTY"), WRONG])
+    done = subprocess.run([*FAULTY, *LEXICAL, "--record-timeout", "1.5"], input=rows, capture_output=True)
+    late, _, wrong = parsed_lines(done.stdout.decode())
+    assert (late["status"], "deadline" in late["reason"], wrong["status"]) == ("unverifiable", True, "hallucinated")
+    assert (done.returncode, b"line 2: scoring_failed" in done.stderr, b"own output" in done.stderr) == (1, True, True)
 
 
 def test_a_row_from_an_open_pipe_is_scored_without_waiting_for_more():
@@ -49,6 +92,10 @@ def test_a_terminal_shows_the_true_value_and_never_runs_the_users_text():
         (["score", "absent.jsonl"], "absent.jsonl"),
         (["score", "-", "--profile", "nope"], "nope"),
         ([*LEXICAL, "--redis-url", "localhost"], "redis://"),
+        ([*LEXICAL, "--fail-above", "5"], "5%"),
+        ([*LEXICAL, "--fail-above", "nan"], "from 0 to 1"),
+        ([*LEXICAL, "--report", "absent/report.html"], "no folder"),
+        ([*LEXICAL, "--rejects", "both", "--report", "both"], "overwrite"),
         (["worker", "--kafka-option", "acks"], "KEY=VALUE"),
         (["worker", "--output-topic", "transcripts"], "must differ"),
     ],

@@ -1,7 +1,10 @@
 import json
 import threading
+import time
 
+import jsonschema
 import pytest
+from groundstream import JudgeSettings, Pipeline, Pool
 
 from tests.support.commands import json_lines, parsed_lines, run
 from tests.support.transcripts import RIGHT, WRONG
@@ -30,6 +33,11 @@ def test_a_quoted_finding_becomes_a_span(server):
     (span,) = verdict.spans
     assert (verdict.status, verdict.score, verdict.judge.reliable) == ("hallucinated", 0.9, False)
     assert (span.text, span.detectors, span.type) == ("up 1.2%", ["judge"], "overgeneration")
+
+
+def test_a_contradiction_that_the_judge_quotes_names_the_field(server):
+    (verdict,) = server.pipeline(objecting("$189.50", "contradiction")).score([RIGHT])
+    assert [(span.type, span.evidence.source) for span in verdict.spans] == [("tool_output_contradiction", "context")]
 
 
 def test_a_quote_that_is_not_in_the_answer_makes_no_span(server):
@@ -77,9 +85,60 @@ def test_a_retry_waits_as_long_as_it_is_told(server):
     assert verdict.judge.reliable and second["at"] - first["at"] >= 2
 
 
-def test_an_endpoint_that_refuses_a_reply_schema_is_asked_without_one(server):
-    assert server.pipeline((400, {}), CLEAN, retries=0).score([RIGHT])[0].judge.reliable
-    assert ["response_format" in request for request in server.requests] == [True, False]
+@pytest.mark.parametrize(
+    ("error", "with_schema"),
+    [
+        ({"message": "json_schema is not supported with this model", "param": "response_format"}, [1, 0, 0]),
+        ({"message": "Bad request"}, [1, 0, 1]),
+        ({"message": "The prompt is too long.", "code": "context_length_exceeded"}, [1, 1]),
+    ],
+)
+def test_the_reply_schema_is_given_up_only_when_it_is_what_was_refused(server, error, with_schema):
+    pipeline = server.pipeline((400, {}, error), CLEAN, retries=0)
+    first, second = (pipeline.score([row])[0] for row in distinct(2))
+    assert (first.judge is not None, second.judge.reliable) == (len(with_schema) == 3, True)
+    assert ["response_format" in request for request in server.requests] == with_schema
+
+
+def test_the_name_of_the_token_limit_is_learned_from_the_endpoint(server):
+    error = {"message": "Use 'max_completion_tokens' instead.", "param": "max_tokens", "code": "unsupported_parameter"}
+    pipeline = server.pipeline((400, {}, error), CLEAN, retries=0, max_tokens=77)
+    assert all(pipeline.score([row])[0].judge.reliable for row in distinct(2))
+    sent = [
+        (own.get("max_tokens"), own.get("max_completion_tokens"), "response_format" in own) for own in server.requests
+    ]
+    assert sent == [(77, None, True), (None, 77, True), (None, 77, True)]
+
+
+def test_the_reply_schema_keeps_the_rules_of_strict_mode(server):
+    server.pipeline(CLEAN).score([RIGHT])
+    asked = server.requests[0]["response_format"]["json_schema"]
+    schema = asked["schema"]
+    jsonschema.validate(CLEAN | objecting("up"), schema)
+    for own in (schema, schema["properties"]["findings"]["items"]):
+        assert (own["required"], own["additionalProperties"]) == (list(own["properties"]), False)
+    assert asked["strict"] and not any(word in json.dumps(schema) for word in ("minimum", "maximum", "default"))
+
+
+def test_only_what_was_set_for_the_judge_is_sent(server, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "for-another-host")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Secret: for-another-host")
+    monkeypatch.setenv("GROUNDSTREAM_JUDGE_HEADERS", "api-key: k:1\r\n\nX-Team:ops")
+    server.script = [CLEAN]
+    Pipeline.load("lexical", judge=JudgeSettings(f"{server.url}/?api-version=1", "m", "all")).score([RIGHT])
+    (request,) = server.requests
+    assert "for-another-host" not in str(request["headers"])
+    assert (request["headers"]["api-key"], request["headers"]["x-team"]) == ("k:1", "ops")
+    assert request["path"] == "/v1/chat/completions?api-version=1"
+
+
+def test_jobs_share_one_budget_and_the_wait_for_the_judge_is_outside_the_deadline(server):
+    server.script = [lambda: time.sleep(3) or CLEAN]
+    judge = JudgeSettings(server.url, "m", "all", calls_per_minute=3)
+    with Pool.load("lexical", judge=judge, jobs=2, record_timeout=2) as pool:
+        verdicts = pool.score(distinct(6))
+    assert sorted(own.signals["judge"].state for own in verdicts) == ["scored"] * 3 + ["skipped"] * 3
 
 
 def test_a_hung_judge_costs_one_timeout_and_is_then_left_alone(server):

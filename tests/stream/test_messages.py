@@ -3,10 +3,10 @@ import json
 
 import pytest
 from groundstream.errors import RecordError, SettingsError
-from groundstream.events import RecordSource
+from groundstream.events import RecordSource, Verdict
 from groundstream.settings import KafkaSettings
 from groundstream.stream.clients import client_options
-from groundstream.stream.messages import Incoming, dead_letter_message, verdict_message
+from groundstream.stream.messages import Incoming, dead_letter_message, verdict_message, without_text
 from groundstream.stream.source import PollSizer
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,6 +35,30 @@ def test_a_verdict_that_is_cut_keeps_its_status_and_a_span(lexical, room):
     assert (sent["id"], sent["status"], bool(sent["spans"])) == (verdict.id, "hallucinated", True)
     assert all(sent["answer"][span["start"] : span["end"]] == span["text"] for span in sent["spans"])
     assert sent["truncated"] == (sent != verdict.to_dict())
+
+
+def quoting(verdict, text, times=1):
+    """The verdict with `text` in every field that can quote the conversation."""
+    place = {"source": "c", "path": "$.price"}
+    claim = {"start": 0, "end": 4, "state": "contradicted", "score": 0.9, "facts": [place | {"excerpt": text}]}
+    result = {"source": "c", "tool": "quote", "outcome": "answered", "arguments": text, "excerpt": text}
+    muted = {"reason": "r", "check": "c", "type": "overgeneration", "tool": None, "score": 1, "start": 0, "end": 4}
+    lists = {"claims": [claim] * times, "results": [result] * times, "suppressed": [muted | {"text": text}] * times}
+    return Verdict.model_validate(verdict.to_dict() | lists | {"query": text, "correction": text})
+
+
+def test_no_text_covers_the_question_the_evidence_and_the_correction(lexical):
+    bare = without_text(quoting(lexical.score([WRONG])[0], "private"))
+    assert not any(text in bare.to_json() for text in (b"private", b"AAPL", b"189.5", b"198.5"))
+    assert (bare.claims[0].facts[0].path, bare.results[0].tool, bare.suppressed[0].end) == ("$.price", "quote", 4)
+
+
+@pytest.mark.parametrize(("room", "claims"), [(200_000, 20), (3000, 0)])
+def test_claims_and_results_are_cut_before_the_answer_and_the_metadata(lexical, room, claims):
+    verdict = quoting(lexical.score([WRONG | {"metadata": {"run": 7}}])[0], "x" * 300, 200)
+    sent = json.loads(verdict_message(verdict, Incoming(SOURCE, None, b""), room).value)
+    assert (len(sent["claims"]), sent["truncated"]) == (claims, True)
+    assert (sent["answer"], sent["metadata"], sent["spans"][0]["text"]) == (WRONG["answer"], {"run": 7}, "$198.50")
 
 
 def test_a_verdict_that_cannot_fit_is_refused(lexical):
@@ -74,7 +98,15 @@ def test_kafka_options_are_typed_by_the_setting_and_not_by_their_look():
 
 
 @pytest.mark.parametrize(
-    "option", [("enable_auto_commit", "true"), ("acks", "0"), ("nope", "1"), ("linger_ms", "soon")]
+    "option",
+    [
+        ("enable_auto_commit", "true"),
+        ("acks", "0"),
+        ("nope", "1"),
+        ("linger_ms", "soon"),
+        ("sasl_oauth_token_provider", "no_such_module:name"),
+        ("sasl_oauth_token_provider", "time:time"),
+    ],
 )
 def test_unknown_or_unsafe_kafka_options_are_refused_by_name(option):
     with pytest.raises(SettingsError, match=option[0]):

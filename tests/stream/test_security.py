@@ -43,7 +43,10 @@ def broker(keys):
         "ssl.keystore.location": keys / "server.pem",
         "ssl.truststore.location": keys / "ca.pem",
         "listener.name.mutual.ssl.client.auth": "required",
-        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512,OAUTHBEARER",
+        "listener.name.sasl.oauthbearer.sasl.jaas.config": (
+            f'{MODULES}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";'
+        ),
         "listener.name.sasl.plain.sasl.jaas.config": (
             f'{MODULES}.plain.PlainLoginModule required user_ida="{PASSWORD}";'
         ),
@@ -73,6 +76,7 @@ def flags(broker, keys, listener, **options):
         ("MUTUAL", {"ssl_certfile": "client.pem", "ssl_keyfile": "client.pem"}),
         ("SASL", {"sasl_mechanism": "PLAIN"}),
         ("SASL", {"sasl_mechanism": "SCRAM-SHA-512"}),
+        ("SASL", {"sasl_mechanism": "OAUTHBEARER", "sasl_oauth_token_provider": "tests.support.tokens:Provider"}),
     ],
 )
 def test_a_worker_runs_over_each_kind_of_connection(broker, keys, tmp_path, listener, options):
@@ -89,6 +93,7 @@ def test_a_worker_runs_over_each_kind_of_connection(broker, keys, tmp_path, list
         ("TLS", {"ssl_cafile": "stranger.pem"}),
         ("MUTUAL", {}),
         ("SASL", {"sasl_mechanism": "PLAIN", "sasl_plain_password": "not-it-4471"}),
+        ("SASL", {"sasl_mechanism": "OAUTHBEARER", "sasl_oauth_token_provider": "tests.support.tokens:expired"}),
     ],
 )
 def test_a_refused_connection_is_one_message_with_no_secret(broker, keys, listener, options):

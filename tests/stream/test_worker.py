@@ -24,7 +24,7 @@ def test_a_lone_record_gets_its_verdict_key_and_headers(cluster):
     verdict = json.loads(message.value())
     jsonschema.validate(verdict, schema("verdict"))
     assert (verdict["transcript_id"], verdict["time"]) == (f"{cluster.input}-0-0", "2026-12-23T04:26:40.123Z")
-    assert message.key() == b"\xffkey"
+    assert (message.key(), verdict["source"]) == (b"\xffkey", {"topic": cluster.input, "partition": 0, "offset": 0})
     assert dict(message.headers()) == {
         "ce_specversion": b"1.0",
         "ce_id": verdict["id"].encode(),
@@ -69,13 +69,14 @@ def test_every_compression_codec_is_read(cluster):
     assert [verdict["transcript_id"] for verdict in cluster.events(cluster.output, 4)] == codecs
 
 
-def test_output_is_cut_to_fit_a_small_topic(cluster):
-    cluster.create_topics(partitions=1, output_bytes=4000).send(
+def test_output_is_cut_to_fit_a_small_topic_and_keyed_for_a_compacted_one(cluster):
+    cluster.create_topics(partitions=1, output_bytes=4000, output_config={"cleanup.policy": "compact"}).send(
         [WRONG | {"metadata": {"note": "m" * 9000}}, b"x" * 9000]
     )
     cluster.start_worker()
     (verdict,), (letter,) = cluster.events(cluster.output, 1), cluster.events(cluster.letters, 1)
     assert (verdict["truncated"], verdict["spans"][0]["text"], letter["truncated"]) == (True, "$198.50", True)
+    assert cluster.messages(cluster.letters)[0].key() == f"{cluster.input}-0-1".encode()
 
 
 def test_produce_and_tail_with_created_topics_and_settings_from_the_environment(cluster):

@@ -54,10 +54,11 @@ class Cluster:
         self._seen = {topic: [] for topic in (self.output, self.letters)}
         self._partitions = 0
 
-    def create_topics(self, partitions=2, output_bytes=1024 * 1024, input_config=None):
+    def create_topics(self, partitions=2, output_bytes=1024 * 1024, input_config=None, output_config=None):
         self._partitions = partitions
         topics = [NewTopic(self.input, partitions, config={"max.message.bytes": "10000000"} | (input_config or {}))]
-        topics += [NewTopic(topic, 1, config={"max.message.bytes": str(output_bytes)}) for topic in self._seen]
+        config = {"max.message.bytes": str(output_bytes)} | (output_config or {})
+        topics += [NewTopic(topic, 1, config=config) for topic in self._seen]
         for created in self._admin.create_topics(topics).values():
             created.result()
         wait_until(lambda: {self.input, *self._seen} <= self.topics.keys(), "the topics")
@@ -115,8 +116,14 @@ class Cluster:
             wait_until(lambda: self.messages(topic) is not None and len(seen) >= end, f"the end of {topic}")  # noqa: B023
 
     def committed(self):
+        return sum(max(0, partition.offset) for partition in self._commits())
+
+    def notes(self):
+        return [partition.metadata or "" for partition in self._commits()]
+
+    def _commits(self):
         asked = [TopicPartition(self.input, partition) for partition in range(self._partitions)]
-        return sum(max(0, partition.offset) for partition in self._observer.committed(asked, timeout=60))
+        return self._observer.committed(asked, timeout=60)
 
     def close(self):
         for worker in self.workers:

@@ -1,40 +1,30 @@
-"""The real command with a fault that no real transcript is known to cause, set off by a word in the answer."""
+"""The real command with the faults of `misbehaving`, and with COMMIT_FIRST a worker that can lose records."""
 
 import os
-import sys
-import time
 
 from groundstream import pipeline
 from groundstream.cli import main
+from groundstream.stream.sink import KafkaSink
 from groundstream.stream.worker import Worker
+from misbehaving import misbehave
 
-real_review, real_deliver = pipeline.review, Worker._deliver
-is_broken = False
-
-
-def faulty_review(exhibit):
-    global is_broken
-    answer = exhibit.turn.answer
-    is_broken = is_broken or "BREAK" in answer
-    if is_broken or "POISON" in answer:
-        raise RuntimeError(answer)
-    if "HUNGRY" in answer:
-        bytearray(1 << 60)
-    if "SLOW" in answer:
-        print("scoring slowly", file=sys.stderr, flush=True)
-        time.sleep(6)
-    if "STUCK" in answer:
-        print("scoring for ever", file=sys.stderr, flush=True)
-        time.sleep(3600)
-    return real_review(exhibit)
+real_review, real_publish, real_step = pipeline.review, KafkaSink.publish_and_confirm, Worker._step
+unsent = []
 
 
-def commit_first(worker, batch, source, sink):
-    source.commit(batch)
-    real_deliver(worker, batch, source, sink)
+def faulty_review(exhibit, *more, **named):
+    misbehave(exhibit.turn.answer)
+    return real_review(exhibit, *more, **named)
+
+
+def step_then_publish(worker, source, pool, sink):
+    real_step(worker, source, pool, sink)
+    real_publish(sink, unsent)
+    unsent.clear()
 
 
 pipeline.review = faulty_review
 if os.environ.get("COMMIT_FIRST"):
-    Worker._deliver = commit_first
+    KafkaSink.publish_and_confirm = lambda _sink, messages: unsent.extend(messages)
+    Worker._step = step_then_publish
 main()

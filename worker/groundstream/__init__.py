@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from groundstream.errors import GroundstreamError, RecordError
     from groundstream.events import Span, Verdict
     from groundstream.guarding import Guarded, aguard, guard
+    from groundstream.jobs.pool import Pool
     from groundstream.pipeline import Pipeline
     from groundstream.settings import JudgeSettings
 
@@ -18,6 +19,7 @@ __all__ = [
     "Guarded",
     "JudgeSettings",
     "Pipeline",
+    "Pool",
     "RecordError",
     "Span",
     "Verdict",
@@ -31,6 +33,7 @@ _HOMES = {
     **dict.fromkeys(("Guarded", "aguard", "guard"), "guarding"),
     "JudgeSettings": "settings",
     "Pipeline": "pipeline",
+    "Pool": "jobs.pool",
 }
 
 # First, or a module under a moved package would be loaded a second time.

@@ -21,6 +21,10 @@ class DetectorError(GroundstreamError):
     """A detector fails whatever it is given."""
 
 
+class PoolError(GroundstreamError):
+    """The processes that score are gone."""
+
+
 class BrokerError(GroundstreamError):
     """Kafka could not be reached, or refused a request."""
 

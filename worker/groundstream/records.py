@@ -3,15 +3,22 @@
 import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 
 from groundstream.errors import RecordError
-from groundstream.events import Verdict
+from groundstream.events import Signal, Verdict
+from groundstream.evidence.cache import ContextCache
+from groundstream.evidence.pieces import gather
 from groundstream.formats import Contents, decode_record, read_contents
 from groundstream.pipeline import Pipeline
+from groundstream.scoring.verdicts import Assessment, Ruling, write_verdict
+from groundstream.transcripts import Message, Transcript, Turn
 
 log = logging.getLogger(__name__)
+
+# A record that has crashed this many processes is refused.
+MOST_TRIES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +35,20 @@ class Outcome:
     verdicts: list[Verdict] = field(default_factory=list)
     error: RecordError | None = None
     skipped_spans: int = 0
+    # Whether its deadline passed.
+    is_late: bool = False
 
 
 def score_records(pipeline: Pipeline, records: Sequence[RawRecord]) -> list[Outcome]:
     """Raises `DetectorError`, and refuses nothing, when a fault is not the records' own."""
     return _settle(pipeline, _read_all(pipeline, records))
+
+
+def give_up(pipeline: Pipeline, record: RawRecord, reason: str) -> Outcome:
+    """An `unverifiable` verdict for each turn, with the id that scoring would have given it."""
+    contents = _read(pipeline, record)
+    verdicts = [verdict for own in contents.transcripts for verdict in _unchecked(pipeline, own, reason)]
+    return Outcome(verdicts, contents.error, contents.skipped_spans, is_late=True)
 
 
 def score_in_slices(
@@ -45,6 +61,16 @@ def score_in_slices(
         contents = ahead.result() if ahead else _read_all(pipeline, own)
         ahead = reader.submit(_read_all, pipeline, following) if following else None
         yield _settle(pipeline, contents)
+
+
+def _unchecked(pipeline: Pipeline, transcript: Transcript, reason: str) -> Iterator[Verdict]:
+    # Any of its text may be what took so long, so the verdicts are written for a conversation with none.
+    silence = (Message("assistant"),) * len(transcript.conversation.messages)
+    blank = replace(transcript, conversation=replace(transcript.conversation, messages=silence), sources={})
+    turns, signals = transcript.turns(), {"lexical": Signal(state="skipped", reason=reason)}
+    for turn, exhibit in zip(turns, gather([Turn(blank, own.index) for own in turns], ContextCache()), strict=True):
+        verdict = write_verdict(Assessment(exhibit), Ruling(reason=reason), pipeline.profile, {})
+        yield verdict.model_copy(update={"answer": turn.answer, "signals": signals})
 
 
 def _settle(pipeline: Pipeline, records: list[Contents]) -> list[Outcome]:

@@ -75,6 +75,11 @@ class ScoringSettings:
     rules: Path | None = None
     # Whether verdicts quote the question and the evidence.
     excerpts: bool = True
+    # These two are for a `Pool`, which the commands score in. A `Pipeline` alone runs in its caller's thread.
+    # Seconds for each record, or 0 for no deadline.
+    record_timeout: float = 30.0
+    # None takes one for each core, and 0 scores in the caller's process.
+    jobs: int | None = None
 
     def __post_init__(self) -> None:
         for name, choices in (("precision", get_args(Precision)), ("fusion", get_args(FusionMode))):
@@ -82,6 +87,10 @@ class ScoringSettings:
                 raise SettingsError(f"{name} must be one of {', '.join(choices)}")
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise SettingsError("threshold must be between 0 and 1")
+        if not self.record_timeout >= 0:
+            raise SettingsError("the record timeout must be a number of seconds, or 0 for none")
+        if self.jobs is not None and self.jobs < 0:
+            raise SettingsError("the number of jobs cannot be negative")
         if not all(0 <= weight <= 1 for weight in self.risk_weights.values()):
             raise SettingsError("a risk weight must be between 0 and 1")
 
@@ -105,6 +114,7 @@ class WorkerSettings:
     max_batch_records: int = 256
     stall_seconds: int = 600
     no_text: bool = False
+    schema_registry_url: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         # A worker that read its own output would feed on it for ever.

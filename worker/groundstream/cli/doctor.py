@@ -62,8 +62,8 @@ def _device(profile: str, scoring: ScoringSettings) -> str:
 
 
 def _models(profile: str, scoring: ScoringSettings) -> str:
-    from groundstream.pipeline import Pipeline
+    from groundstream.jobs.pool import Pool
 
-    pipeline = Pipeline.open(profile, replace(scoring, redis_url=None))
-    pipeline.warm_up()
-    return f"the profile {pipeline.profile.manifest.name} {pipeline.profile.version} scores a sample"
+    with Pool.open(profile, replace(scoring, redis_url=None), is_brief=True) as pool:
+        pool.warm_up()
+    return f"the profile {pool.profile.manifest.name} {pool.profile.version} scores a sample"

@@ -126,6 +126,21 @@ rule_options = (
         help="`off` keeps the question and the evidence out of verdicts.",
     ),
 )
+job_options = (
+    option(
+        "--record-timeout",
+        type=click.FloatRange(min=0),
+        default=ScoringSettings.record_timeout,
+        metavar="SECONDS",
+        help="Give up on a record after this long. 0 never does.",
+    ),
+    option(
+        "--jobs",
+        type=click.IntRange(0, 256),
+        metavar="N",
+        help="Processes that score. 0 uses this one, with no deadline.  [default: one for each core]",
+    ),
+)
 risk_option = option(
     "--risk-weight",
     "risk_weights",
@@ -183,6 +198,7 @@ def scoring_options(*extra: Decorator) -> Decorator:
         option("--token-budget", type=POSITIVE, help="Tokens in one model call.  [default: by device]"),
         *check_options,
         *rule_options,
+        *job_options,
         *extra,
     )
     return lambda command: limit_options(bundle(command))
@@ -204,6 +220,10 @@ def topic_options(command: Command) -> Command:
 
 
 no_text_option = option("--no-text", is_flag=True, help="Keep answers, values and payloads out of what is published.")
+schema_registry_option = option(
+    "--schema-registry-url",
+    help="A Confluent Schema Registry, for records in Avro or Protobuf. Credentials go in the URL.",
+)
 
 
 def log_options(command: click.Command) -> click.Command:

@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from groundstream.cli.options import kafka_options, no_text_option, option, verdict_options
+from groundstream.cli.options import kafka_options, no_text_option, option, schema_registry_option, verdict_options
 from groundstream.cli.terminal import one_line
 from groundstream.errors import RefusalCode
 from groundstream.settings import KafkaSettings, ScoringSettings, WorkerSettings
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 @option("--code", "codes", multiple=True, type=click.Choice(get_args(RefusalCode)), help="Only these. Repeat for more.")
 @option("--dry-run", is_flag=True, help="Score and report, but publish nothing.")
 @no_text_option
+@schema_registry_option
 @verdict_options
 def replay(
     kafka: KafkaSettings,
@@ -29,6 +30,7 @@ def replay(
     codes: tuple[str, ...],
     dry_run: bool,
     no_text: bool,
+    schema_registry_url: str | None,
     profile: str,
     scoring: ScoringSettings,
 ) -> None:
@@ -36,20 +38,20 @@ def replay(
 
     Prints one line for each record. One that is refused again gets no second dead letter.
     """
-    from groundstream.pipeline import Pipeline
-    from groundstream.records import score_records
+    from groundstream.jobs.pool import Pool
+    from groundstream.stream.decoding import Decoder
     from groundstream.stream.messages import verdict_messages
     from groundstream.stream.replay import dead_records
     from groundstream.stream.sink import KafkaSink
     from groundstream.stream.topics import prepare_topics
 
     sizes = prepare_topics(kafka, {dead_letter_topic: None, output_topic: None}, None)
-    pipeline, counts = Pipeline.open(profile, scoring), Counter[str]()
-    with closing(KafkaSink(kafka, sizes)) as sink:
+    decode, counts = Decoder(schema_registry_url, scoring.limits), Counter[str]()
+    with Pool.open(profile, scoring, is_brief=True) as pool, closing(KafkaSink(kafka, sizes)) as sink:
         for letter, record in dead_records(kafka, dead_letter_topic, codes):
             result, detail = "gone", "its topic no longer holds it, and its dead letter holds only a part"
             if record:
-                (outcome,) = score_records(pipeline, [record.as_raw()])
+                outcome = pool.submit([decode(record)])[0].result()
                 messages, error = verdict_messages(outcome, record, sink.room[output_topic], not no_text)
                 sink.publish_and_confirm((output_topic, message) for message, _ in messages if not dry_run)
                 result, detail = ("refused", str(error)) if error else ("scored", " ".join(own for _, own in messages))

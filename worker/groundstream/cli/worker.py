@@ -5,7 +5,15 @@ from typing import Any
 
 import click
 
-from groundstream.cli.options import POSITIVE, kafka_options, no_text_option, option, topic_options, verdict_options
+from groundstream.cli.options import (
+    POSITIVE,
+    kafka_options,
+    no_text_option,
+    option,
+    schema_registry_option,
+    topic_options,
+    verdict_options,
+)
 from groundstream.settings import KafkaSettings, ScoringSettings, WorkerSettings
 
 
@@ -15,7 +23,7 @@ from groundstream.settings import KafkaSettings, ScoringSettings, WorkerSettings
 @option("--group", default=WorkerSettings.group, help="Workers of one group share the partitions.")
 @option("--create-topics", is_flag=True, help="Create the topics that are missing.")
 @option("--partitions", type=POSITIVE, default=WorkerSettings.partitions, help="Partitions of a created topic.")
-@option("--max-batch-records", type=POSITIVE, default=WorkerSettings.max_batch_records, help="Records in one poll.")
+@option("--max-batch-records", type=POSITIVE, default=WorkerSettings.max_batch_records, help="Records held at once.")
 @option("--http-port", type=click.IntRange(1, 65535), help="Serve /healthz, /readyz and /metrics.  [default: off]")
 @option("--http-host", default="127.0.0.1", help="The address that they are served on.")
 @option(
@@ -25,16 +33,17 @@ from groundstream.settings import KafkaSettings, ScoringSettings, WorkerSettings
     help="/healthz fails when there is lag and no commit for this long.",
 )
 @no_text_option
+@schema_registry_option
 @verdict_options
 def worker(
     kafka: KafkaSettings, profile: str, scoring: ScoringSettings, http_port: int | None, http_host: str, **own: Any
 ) -> None:
     """Score transcripts from Kafka and publish verdicts.
 
-    Every flag can also be set as GROUNDSTREAM_<FLAG>. SIGTERM finishes the batch, commits it and exits.
+    Every flag can also be set as GROUNDSTREAM_<FLAG>. SIGTERM finishes what is begun, commits it and exits.
     """
     stop = _stop_on_signal()
-    from groundstream.pipeline import Pipeline
+    from groundstream.jobs.pool import Pool
     from groundstream.profiles.profile import load_profile
     from groundstream.stream.endpoints import serving
     from groundstream.stream.vitals import Vitals
@@ -45,7 +54,8 @@ def worker(
     with serving(vitals, http_host, http_port) if http_port else nullcontext():
         # A wrong address is reported before the models load.
         message_limits = prepare_worker_topics(settings, scoring.limits)
-        Worker(settings, Pipeline.open(loaded, scoring), message_limits, vitals).run(stop.is_set)
+        with Pool.open(loaded, scoring) as pool:
+            Worker(settings, pool, message_limits, vitals).run(stop.is_set)
 
 
 def _stop_on_signal() -> threading.Event:
@@ -53,7 +63,7 @@ def _stop_on_signal() -> threading.Event:
 
     def handle(number: int, _frame: object) -> None:
         stop.set()
-        # A second signal ends the process at once. Its batch is then scored again by another worker.
+        # A second signal ends the process at once. Its records are then scored again by another worker.
         signal.signal(number, signal.SIG_DFL)
 
     for number in (signal.SIGTERM, signal.SIGINT):

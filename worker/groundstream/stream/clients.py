@@ -9,6 +9,7 @@ from kafka.errors import KafkaConfigurationError, KafkaError
 
 from groundstream.errors import BrokerError, SettingsError
 from groundstream.settings import KafkaSettings
+from groundstream.stream.oauth import token_provider
 
 _CLIENTS = (KafkaConsumer, KafkaProducer, KafkaAdminClient)
 # Delivery at least once, and reading records as bytes, rest on these.
@@ -74,6 +75,8 @@ def describe(error: BaseException) -> str:
 
 
 def _typed(key: str, text: str, default: Any) -> Any:
+    if key == "sasl_oauth_token_provider":
+        return token_provider(text)
     if key == "api_version":
         return tuple(int(part) for part in text.replace(",", ".").strip("()").split("."))
     if isinstance(default, bool):

@@ -12,7 +12,7 @@ from groundstream.records import Outcome, RawRecord
 Headers = list[tuple[str, bytes]]
 
 _PAYLOAD_BYTES = 256 * 1024
-_KEPT_SPANS = 20
+_KEPT_FINDINGS = 20
 _MAX_TRACEPARENT_BYTES = 256
 
 
@@ -24,6 +24,7 @@ class Incoming:
     value: bytes | None
     timestamp_ms: int | None = None
     traceparent: bytes | None = None
+    headers: tuple[tuple[str, bytes], ...] = ()
 
     @property
     def name(self) -> str:
@@ -49,7 +50,8 @@ def verdict_messages(
 ) -> tuple[list[tuple[Outgoing, Status]], RecordError | None]:
     """The verdicts that can be sent, and why the record needs a dead letter, if it does."""
     messages, error = [], outcome.error
-    for verdict in outcome.verdicts:
+    for scored in outcome.verdicts:
+        verdict = scored.model_copy(update={"source": record.source})
         try:
             messages.append(
                 (verdict_message(verdict if keeps_text else without_text(verdict), record, max_bytes), verdict.status)
@@ -61,13 +63,19 @@ def verdict_messages(
 
 def without_text(verdict: Verdict) -> Verdict:
     """Offsets, paths, names and scores stay. Whatever can quote the conversation goes."""
-    fields: dict[str, Any] = verdict.to_dict() | {"answer": ""}
+    fields: dict[str, Any] = verdict.to_dict() | {"answer": "", "query": None, "correction": None}
     for span in fields["spans"]:
         span |= {"text": "", "evidence": span["evidence"] and span["evidence"] | {"value": None}}
     for finding in (finding for call in fields["calls"] for finding in call["findings"]):
         finding["message"] = ""
     for finding in fields["judge"]["findings"] if fields["judge"] else ():
         finding |= {"quote": "", "explanation": ""}
+    for fact in (fact for claim in fields["claims"] for fact in claim["facts"]):
+        fact["excerpt"] = None
+    for result in fields["results"]:
+        result |= {"arguments": None, "excerpt": None}
+    for muted in fields["suppressed"]:
+        muted["text"] = ""
     return Verdict.model_validate(fields)
 
 
@@ -75,7 +83,7 @@ def verdict_message(verdict: Verdict, record: Incoming, max_bytes: int) -> Outgo
     """Raises `RecordError` where even the barest form of the verdict is too large."""
     key = verdict.transcript_id.encode() if record.key is None else record.key
     headers = [*_headers(verdict.id, "groundstream.verdict", record), ("status", verdict.status.encode())]
-    for shorten in (lambda whole: whole, _with_fewer_spans, _without_metadata, _barest):
+    for shorten in (lambda whole: whole, _with_fewer_findings, _without_evidence, _without_metadata, _barest):
         verdict = shorten(verdict)
         if (message := Outgoing(key, verdict.to_json(), headers)).size <= max_bytes:
             return message
@@ -85,18 +93,28 @@ def verdict_message(verdict: Verdict, record: Incoming, max_bytes: int) -> Outgo
     )
 
 
-def dead_letter_message(error: RecordError, record: Incoming, max_bytes: int, keeps_text: bool = True) -> Outgoing:
-    payload = record.value or b""
-    letter = DeadLetter(
-        code=error.code, message=error.message, source=record.source, payload_base64="", truncated=False
+def dead_letter(
+    error: RecordError, source: RecordSource, payload: bytes | None, room: int = _PAYLOAD_BYTES
+) -> DeadLetter:
+    """A payload of None is one that could not be had."""
+    kept = (payload or b"")[: min(room, _PAYLOAD_BYTES)]
+    return DeadLetter(
+        code=error.code,
+        message=error.message,
+        source=source,
+        payload_base64=base64.b64encode(kept).decode(),
+        truncated=kept != payload,
     )
+
+
+def dead_letter_message(error: RecordError, record: Incoming, max_bytes: int, keeps_text: bool = True) -> Outgoing:
     headers = [*_headers(record.name, "groundstream.dead-letter", record), ("code", error.code.encode())]
-    message = Outgoing(record.key, letter.to_json(), headers)
-    if message.size > max_bytes // 2:
-        message = replace(message, key=None)
-    kept = payload[: min(_PAYLOAD_BYTES if keeps_text else 0, max(0, max_bytes - message.size) // 4 * 3)]
-    filled = {"payload_base64": base64.b64encode(kept).decode(), "truncated": len(kept) < len(payload)}
-    return replace(message, value=letter.model_copy(update=filled).to_json())
+    # A compacted topic refuses a message with no key.
+    message = Outgoing(record.name.encode(), dead_letter(error, record.source, b"").to_json(), headers)
+    if record.key is not None and (keyed := replace(message, key=record.key)).size <= max_bytes // 2:
+        message = keyed
+    room = max(0, max_bytes - message.size) // 4 * 3 if keeps_text else 0
+    return replace(message, value=dead_letter(error, record.source, record.value or b"", room).to_json())
 
 
 def _headers(event_id: str, event_type: str, record: Incoming) -> Headers:
@@ -112,9 +130,19 @@ def _headers(event_id: str, event_type: str, record: Incoming) -> Headers:
     return [(name, value.encode()) for name, value in attributes.items()] + passed_on
 
 
-def _with_fewer_spans(verdict: Verdict) -> Verdict:
-    worst = sorted(verdict.spans, key=lambda span: -span.score)[:_KEPT_SPANS]
-    return verdict.model_copy(update={"spans": sorted(worst, key=lambda span: span.start), "truncated": True})
+def _with_fewer_findings(verdict: Verdict) -> Verdict:
+    spans = sorted(verdict.spans, key=lambda span: -span.score)[:_KEPT_FINDINGS]
+    claims = sorted(verdict.claims, key=lambda claim: (claim.state == "supported", -claim.score))[:_KEPT_FINDINGS]
+    fewer = {
+        "spans": sorted(spans, key=lambda span: span.start),
+        "claims": sorted(claims, key=lambda claim: claim.start),
+        "suppressed": verdict.suppressed[:_KEPT_FINDINGS],
+    }
+    return verdict.model_copy(update=fewer | {"truncated": True})
+
+
+def _without_evidence(verdict: Verdict) -> Verdict:
+    return verdict.model_copy(update={"claims": [], "results": [], "suppressed": [], "query": None, "correction": None})
 
 
 def _without_metadata(verdict: Verdict) -> Verdict:

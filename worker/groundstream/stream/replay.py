@@ -56,7 +56,9 @@ def _original(consumer: Any, letter: DeadLetter) -> Incoming | None:
 
 
 def _from_letter(letter: DeadLetter, key: bytes | None) -> Incoming | None:
-    return None if letter.truncated else Incoming(letter.source, key, base64.b64decode(letter.payload_base64))
+    # A letter is keyed by its own name where the record had no key.
+    own_key = None if key == letter.source.name.encode() else key
+    return None if letter.truncated else Incoming(letter.source, own_key, base64.b64decode(letter.payload_base64))
 
 
 def _between(consumer: Any, partition: Any, start: int, stop: int) -> Iterator[Any]:
