@@ -9,11 +9,12 @@ _CONTRADICTIONS = (
     "near_miss other_value wrong_total wrong_count wrong_record wrong_name wrong_field wrong_unit wrong_direction "
     "wrong_extreme flipped_flag disputed_flag null_affirmed null_denied false_success false_failure found_in_empty "
     "other_state wrong_weekday other_name false_all wrong_reply wrong_days wrong_hours loose_hours wrong_status "
-    "misquote flipped_claim stray_name new_name"
+    "misquote flipped_claim stray_name new_name wrong_line wrong_zone doubtful_extreme none_of_some partial_result "
+    "wrong_sum"
 )
 _UNSUPPORTED = (
     "unknown_number unknown_small_number unknown_date unknown_time unknown_id unknown_link unknown_term extra_item "
-    "unknown_year"
+    "unknown_year no_such_call no_call_made"
 )
 _UNMET_OFFERS = (
     "no_such_action no_such_topic no_such_object other_object half_known_topic unknown_check unmet_suggestion "

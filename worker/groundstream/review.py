@@ -90,6 +90,11 @@ def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN) -> Review:
     built_in = [own for own in raised if own.kind and not (own.kind == "other_state" and own.start in settled)]
     # A key's words can match one place in two ways.
     findings = {(own.kind, own.start, own.end): own for own in built_in if _counts(own, turn.scopes, turn.acts)}
+    # Two checks can come upon one fault, and the first to do so reports it.
+    firsts = {(own.kind, turn.scopes.sentence((own.start, own.end))): own.check for own in reversed(findings.values())}
+    findings = {
+        key: own for key, own in findings.items() if firsts[own.kind, turn.scopes.sentence(key[1:])] == own.check
+    }
     acts = list(turn.acts)
     for report in _outcome_reports(turn.answer, turn.outcomes):
         for word in turn.answer.word_range(*report):
@@ -146,5 +151,5 @@ def _counts(finding: Finding, scopes: Scopes, acts: Sequence[Act]) -> bool:
     return (
         is_claim
         or finding.type == "missing_tool"
-        or finding.kind in ("near_miss", "wrong_unit", "unknown_link", "wrong_reply")
+        or finding.kind in ("near_miss", "wrong_unit", "unknown_link", "wrong_reply", "none_of_some")
     )

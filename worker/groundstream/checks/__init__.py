@@ -8,7 +8,10 @@ from typing import Protocol, get_args
 from groundstream.answer.claims import Claim
 from groundstream.checks import (
     comparisons,
+    completeness,
+    deeds,
     denials,
+    extremes,
     flags,
     gaps,
     listings,
@@ -25,6 +28,7 @@ from groundstream.checks import (
     tallies,
     trends,
     weekdays,
+    zones,
 )
 from groundstream.events import SpanType
 from groundstream.findings import Confirmed, Finding
@@ -67,6 +71,9 @@ BUILT_IN = (
     BuiltIn(statuses.statuses),
     BuiltIn(states.states),
     BuiltIn(comparisons.comparisons),
+    BuiltIn(extremes.extremes),
+    BuiltIn(zones.zones),
+    BuiltIn(completeness.completeness),
     BuiltIn(trends.trends),
     BuiltIn(gaps.gaps),
     BuiltIn(tallies.tallies),
@@ -79,6 +86,7 @@ BUILT_IN = (
     BuiltIn(symbols.symbols),
     BuiltIn(flags.flags),
     BuiltIn(outcomes.outcomes),
+    BuiltIn(deeds.deeds),
     BuiltIn(offers.offers),
 )
 

@@ -148,7 +148,9 @@ def _phrase(scopes: Scopes, position: int) -> tuple[str, ...]:
     if len(words) > 1 and scopes.ledger.sheets[owner].key_prefixes[words[0]] > 1:
         words = words[1:]
     content = [word for word in words if is_content(word)]
-    if (len(content) == 1 and words[-1] != content[0]) or (len(content) > 1 and max(map(len, content)) <= 2):
+    if (len(content) == 1 and (words[-1] != content[0] or words[0] == "all")) or (
+        len(content) > 1 and max(map(len, content)) <= 2
+    ):
         return (stem("".join(words)),)
     return tuple(stem(word) for word in content if len(word) > 2)
 

@@ -6,8 +6,8 @@ from groundstream.findings import Finding
 from groundstream.linking.turn import LinkedTurn
 
 _OF_CHECK = {
-    "totals": ("wrong_total", "wrong_count"),
-    "records": ("wrong_record", "wrong_name", "wrong_field", "other_name"),
+    "totals": ("wrong_total", "wrong_count", "wrong_sum"),
+    "records": ("wrong_record", "wrong_name", "wrong_field", "other_name", "wrong_line"),
     "qualifiers": ("wrong_unit", "wrong_direction", "wrong_extreme"),
 }
 _CHECKS = {kind: check for check, kinds in _OF_CHECK.items() for kind in kinds}

@@ -8,44 +8,13 @@ from groundstream.answer.structure import Answer, Word
 from groundstream.evidence.sheet import key_words
 from groundstream.findings import Finding, fault
 from groundstream.linking.turn import LinkedTurn
+from groundstream.text.actions import ACTIONS, DOES_ANYTHING, LOOK_UP
 from groundstream.text.domains import CODE, DOMAINS
 from groundstream.text.words import content_stems, is_content, split_identifier, stem, stem_set
 from groundstream.transcripts import Tool
 
-_LOOK_UP = stem_set(
-    "get find search look lookup check fetch retrieve show provide give list view pull display review verify read "
-    "query explore browse locate obtain identify recommend suggest gather research investigate return see include "
-    "dig scan"
-)
-# Verbs that one tool can serve. A verb may stand in several.
-_ACTIONS = [
-    stem_set(verbs)
-    for verbs in (
-        "send email mail message text notify forward sms resend deliver share contact",
-        "book reserve buy purchase order rebook checkout place secure hold reservation booking",
-        "cancel cancellation void revoke terminate refund unsubscribe close",
-        "update change modify modification edit adjust upgrade downgrade switch reschedule rebook amend correct move "
-        "add remove apply set replace extend rename reset exchange swap",
-        "create make generate add open file submit register start issue build compose log raise set initiate",
-        "delete remove erase clear drop",
-        "pay charge bill refund transfer payment reimburse credit",
-        "issue send offer grant give refund compensate",
-        "transfer escalate connect handoff route put",
-        "schedule remind reminder calendar arrange plan alert",
-        "save store export download archive write",
-        "post publish tweet share upload",
-        "calculate compute estimate convert calculation",
-        "track monitor watch alert subscribe",
-        "analyze analyse analysis assess evaluate",
-        "enable disable activate deactivate turn toggle",
-        "suspend freeze lock block pause",
-        "resume unfreeze unlock unblock reactivate restore reinstate unsuspend",
-        "top refuel recharge refill reload",
-        "run rerun execute trigger launch restart deploy",
-    )
-]
 _WATCHES = stem_set("track monitor watch alert subscribe")
-_ANY_ACTION = frozenset().union(*_ACTIONS)
+_ANY_ACTION = frozenset().union(*ACTIONS)
 # An agent does these in words, or they say nothing about what it will do.
 _NEEDS_NO_TOOL = stem_set(
     "explain clarify summarize summarise elaborate describe discuss answer walk rephrase break outline guide compare "
@@ -79,9 +48,6 @@ _MAKES = stem_set("create generate build compose")
 _WORK_ON_RESULTS = stem_set("summarize summarise compare filter sort narrow")
 # An agent may do these by reading what it already has.
 _RE_READS = stem_set("check verify review see")
-_DOES_ANYTHING = frozenset(
-    "bash sh shell terminal command cmd exec python code interpreter repl script computer browser http sql".split()
-)
 _FINDS_ANYTHING = frozenset("query database db web internet google search browse url".split())
 _TOOL_FILLERS = frozenset("run execute tool use request call fetch functions local in".split())
 _CHANGES = stem_set("create add insert update edit write patch replace apply set place modify manage book schedule")
@@ -140,7 +106,7 @@ def _is_partly_met(answer: Answer, words: list[Word], abilities: list[_Ability])
 def _is_open_ended(tools: tuple[Tool, ...], kind: str) -> bool:
     """A shell can do, and a query or web search can find, far more than its description says."""
     names = [set(split_identifier(tool.name)) - _TOOL_FILLERS for tool in tools]
-    wanted = _DOES_ANYTHING | _FINDS_ANYTHING if kind in _LOOK_UP_KINDS else _DOES_ANYTHING
+    wanted = DOES_ANYTHING | _FINDS_ANYTHING if kind in _LOOK_UP_KINDS else DOES_ANYTHING
     return kind != "done_in_words" and any(name and name <= wanted for name in names)
 
 
@@ -156,7 +122,7 @@ def _is_in_domain(words: list[Word], tools: tuple[Tool, ...]) -> bool:
             # Code can be about anything, short of what needs another kind of tool.
             is_foreign = things & _NOT_IN_FILES or any(things & other.marks for other in DOMAINS if other is not CODE)
             fits = not things or things & domain.things or (domain is CODE and not is_foreign)
-            if fits and (verb in _LOOK_UP or (verb in domain.verbs and name & _CHANGES)):
+            if fits and (verb in LOOK_UP or (verb in domain.verbs and name & _CHANGES)):
                 return True
     return False
 
@@ -192,7 +158,7 @@ def _first_action(words: list[Word]) -> list[Word]:
     start = next((i for i, word in enumerate(words) if _is_telling(word) and word.stem not in _LEAD_INS), len(words))
     for end in range(start + 1, len(words)):
         lowered, following = words[end].text.lower(), words[end + 1 : end + 2]
-        is_purpose = lowered == "to" and any(word.stem in _NEEDS_NO_TOOL | _LOOK_UP | _LEAD_INS for word in following)
+        is_purpose = lowered == "to" and any(word.stem in _NEEDS_NO_TOOL | LOOK_UP | _LEAD_INS for word in following)
         is_object = end == start + 1 and lowered == "that"
         if is_object:
             continue
@@ -247,7 +213,7 @@ def _shortfall(
     if action[0].stem in _LIGHT_VERBS:
         action = next((action[i:] for i in range(1, min(5, len(action))) if action[i].stem in _ANY_ACTION), action)
     verb = action[0].stem
-    if verb in _VAGUE or ((was_led_in or is_suggestion) and verb not in _LOOK_UP | _ANY_ACTION):
+    if verb in _VAGUE or ((was_led_in or is_suggestion) and verb not in LOOK_UP | _ANY_ACTION):
         # `Proceed with the flight` names no action.
         return None
     known = frozenset[str]().union(*(about for _, about in abilities))
@@ -256,7 +222,7 @@ def _shortfall(
     first = next((i for i, word in enumerate(action) if word.stem in things), len(action))
     stop = next((i for i in range(first, len(action)) if action[i].text.lower() in _PREPOSITIONS), len(action))
     objects = _things(answer, action[1:stop], known)
-    if verb in _LOOK_UP:
+    if verb in LOOK_UP:
         if abilities and (not things or 2 * len(objects & known) >= len(objects)):
             is_whole = not things or any(
                 objects <= about and 2 * len(things & about) >= len(things) for _, about in abilities
@@ -267,7 +233,7 @@ def _shortfall(
         return "half_known_topic" if things & known else "no_such_topic"
     if verb in _SETS_GOING and any(word.stem in leads for word in action[1:stop]):
         return None
-    verbs = {verb}.union(*(action for action in _ACTIONS if verb in action))
+    verbs = {verb}.union(*(action for action in ACTIONS if verb in action))
     able = [about for does, about in abilities if does & verbs]
     if not able:
         return "no_such_action"

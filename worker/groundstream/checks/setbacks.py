@@ -12,12 +12,12 @@ from groundstream.evidence.endings import LOOKS_UP, Outcome, only_looks, tool_wo
 from groundstream.evidence.ledger import Ledger
 from groundstream.findings import Finding, fault
 from groundstream.linking.scope import Scopes
+from groundstream.text.actions import base_stem
 from groundstream.text.words import is_content, stem, stem_set
 from groundstream.values.types import Date
 
 _IS_SO = re.compile(r"(?:\b(?:is|are)|['’](?:s|re)) (?:now|(?:all )?set|ready|live|up to date)\b")
 _ANY_SUCCESS = ("went through", "succeeded", "is complete", "is done", "is confirmed", "is all set", "are all set")
-_IRREGULAR = {"sent": "send", "frozen": "freeze", "paid": "pay", "made": "make", "written": "write", "built": "build"}
 # Any change can be reported with these.
 _CHANGES = stem_set("add create update change switch mark save remove delete apply")
 _EXISTS = re.compile(
@@ -73,7 +73,7 @@ def _done(scopes: Scopes, failed: Outcome, others: list[Outcome]) -> Iterator[tu
     told = set[str]().union(*(ledger.sheets[own.owner].words for own in others))
     is_silent = not admits_setback(answer)
     for claim in DEED.finditer(answer.text):
-        verb = stem(_IRREGULAR.get(claim["verb"], claim["verb"]))
+        verb = base_stem(claim["verb"])
         said = {word.stem for word in answer.words_in(*scopes.clause(claim.span()))}
         is_its_verb = verb in verbs - LOOKS_UP or (is_silent and (verb in _CHANGES or bool(SUCCESS.match(claim[0]))))
         if acted or failed.is_partial:

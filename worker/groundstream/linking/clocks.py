@@ -20,6 +20,7 @@ _ROUGHLY = re.compile(r"\b(?:about|around|roughly|approximately|(?:just|shortly|
 _WAIT = re.compile(r"\b(?:layover|connection|stopover|gap|break)\b")
 _MAX_TIMES = 60
 _ROUGH_MINUTES = 15
+_LONGEST_GAP = 6 * 60
 _ZONE = re.compile(r"\b(?:[A-Z][a-z]+|local|your) time\b|\b(?:[ECMP][SD]?T|BST|CES?T|IST|JST|AE[SD]T)\b")
 _ELSEWHERE = re.compile(r"\** (?:in [A-Z]|(?:in )?your (?:local )?time|for you\b|[A-Z]\w+ time)")
 
@@ -75,6 +76,12 @@ def is_implied_time(scopes: Scopes, time: Time, right: list[Time]) -> bool:
         held = (value for at in timed for value in ledger.fields[at].values if isinstance(value, Time))
         if any(abs(own.minutes[0] - said) <= _ROUGH_MINUTES for own in held for said in time.minutes):
             return True
+    # `01:30` may be the time between two others.
+    is_bare = time.end - time.start == len("00:00") and time.minutes[0] < _LONGEST_GAP
+    if is_bare and any(
+        abs(a.minutes[0] - b.minutes[0]) == time.minutes[0] for a, b in combinations(right[:_MAX_TIMES], 2)
+    ):
+        return True
     # An end is often a stated start, and a length that the user or a call asked for.
     if any(_after(own, length) in time.minutes for own in beside for length in _asked_lengths(scopes)):
         return True

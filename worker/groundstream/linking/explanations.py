@@ -6,11 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from groundstream.evidence.normalize import json_path
-from groundstream.evidence.sheet import cue, key_words
+from groundstream.evidence.sheet import cue
 from groundstream.findings import Finding, fault
-from groundstream.linking.arithmetic import TOTAL_WORDS, Arithmetic
-from groundstream.linking.bind import is_whole
+from groundstream.linking.derive import TOTAL_WORDS, Deriver
 from groundstream.linking.match import Support
 from groundstream.linking.money import MONEY_KEYS
 from groundstream.linking.scope import Scopes
@@ -19,11 +17,9 @@ from groundstream.values.types import Date, Identifier, Name, Number, Time, Valu
 
 _SMALL = 12
 _SLOTS = 40
-_MAX_COUNT = 999
 # The relevance of one label in the value's own clause.
 _POINTED_AT = 1.0
 _PRICE_WORDS = frozenset(map(cue, ("price", "cost", "fare")))
-_COUNTED_NOUNS = frozenset(map(cue, "result item option match record entry".split()))
 _REST_OF_LABEL = re.compile(r"[ -]?[A-Za-z]+(?: [A-Za-z]+){1,3}\**:")
 _GUESS = re.compile(r"\b(?:could|might|typically|usually|for example|e\.g)\b")
 _USUAL_PERIOD = re.compile(r"[pl]ast (?:24 hours|52 weeks|30 days)")
@@ -31,17 +27,15 @@ _USUAL_PERIOD = re.compile(r"[pl]ast (?:24 hours|52 weeks|30 days)")
 
 class Explainer:
     def __init__(
-        self, scopes: Scopes, support_of: Callable[[Value], Support], arithmetic: Arithmetic, used: set[int]
+        self, scopes: Scopes, support_of: Callable[[Value], Support], deriver: Deriver, used: set[int]
     ) -> None:
         """`used` holds the fields that the answer states rightly, and may still grow."""
         self._scopes, self._ledger = scopes, scopes.ledger
-        self._support_of, self._arithmetic, self._used = support_of, arithmetic, used
+        self._support_of, self._deriver, self._used = support_of, deriver, used
 
     def explain(self, value: Value, relevance: np.ndarray) -> Finding:
         """Name the field that an unsupported value was meant to be, where there is one."""
         place = (value.start, value.end)
-        if isinstance(value, Number) and (finding := self.wrong_count(value, 0)):
-            return finding
         holders = self._ledger.holding(type(value))
         scores = relevance[holders] - 0.6 * self._ledger.among(holders, list(self._used))
         scores += 0.5 * self._are_prices_meant(value, holders)
@@ -52,7 +46,7 @@ class Explainer:
             if type(held) is type(value) and _could_be(value, held)
         ]
         score, position, held = max(slots, key=lambda slot: slot[:2], default=(0.0, 0, value))
-        is_total = isinstance(value, Number) and bool(self._arithmetic.cues(value) & TOTAL_WORDS)
+        is_total = isinstance(value, Number) and bool(self._deriver.cues(value) & TOTAL_WORDS)
         is_open_slot = bool(slots) and position not in self._used
         is_slip = bool(slots) and _is_near_miss(value, held) and not _is_small(value)
         if is_slip and (is_open_slot or not (is_total or self._is_other_end(value, position))):
@@ -112,42 +106,18 @@ class Explainer:
         return bool(is_money) or _likeness(value, held) > 0 or any(cue(word.text) in key for word in clause)
 
     def _wrong_total(self, number: Number) -> Finding | None:
-        totals = [(abs(sum(sizes)), first) for first, sizes in self._arithmetic.series]
+        totals = [(abs(sum(sizes)), first) for first, sizes in self._deriver.operands.series]
         total, first = min(totals, key=lambda entry: abs(entry[0] - number.size), default=(0.0, 0))
         if not total or abs(total - number.size) > total / 2:
             return None
         evidence = self._ledger.cite_series(first, round(total, 6))
         return fault("wrong_total", number.start, number.end, evidence)
 
-    def wrong_count(self, number: Number, best_relevance: float) -> Finding | None:
-        """`5 tests failed`, where `failed_tests` has three items and nothing near says five."""
-        if number.currencies or number.unit or number.hedge or number.amounts[0].step != 1:
-            return None
-        if self._scopes.answer.text[number.end : number.end + 1] not in " *" or number.size > _MAX_COUNT:
-            return None
-        is_given = self._support_of(number).exact and is_whole(self._scopes, number)
-        if is_given or best_relevance >= _POINTED_AT or number.size in self._arithmetic.counts:
-            return None
-        clause_end = self._scopes.clause((number.start, number.end))[1]
-        nouns = {cue(word.text) for word in self._scopes.answer.words_in(number.end, clause_end)[:3]}
-        for first, path, length in reversed(self._ledger.lists):
-            key = {cue(word) for step in path[-1:] if isinstance(step, str) for word in key_words(step)}
-            is_only_list = len(self._ledger.lists) == 1 and not best_relevance and cue("error") not in key
-            if nouns & key or (is_only_list and nouns & _COUNTED_NOUNS):
-                is_counted_elsewhere = any(
-                    {"total", "count"} & set(self._ledger.fields[at].key) for at in self._support_of(number).exact
-                )
-                if is_counted_elsewhere or any(
-                    not self._ledger.is_retrieved[at] for at in self._support_of(number).exact
-                ):
-                    return None
-                return fault(
-                    "wrong_count", number.start, number.end, self._ledger.cite_computed(first, json_path(path), length)
-                )
-        return None
-
 
 def _is_small(value: Value) -> bool:
+    """Any such value is one slip away from some other."""
+    if isinstance(value, Identifier):
+        return len(value.key) <= 2
     return isinstance(value, Number) and value.size <= _SMALL and value.amounts[0].step == 1 and not value.currencies
 
 

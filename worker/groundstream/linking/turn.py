@@ -12,6 +12,7 @@ from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.pieces import Exhibit
 from groundstream.facts import Fact, Link, LinkKind
 from groundstream.linking.copies import find_copies
+from groundstream.linking.counts import Counts
 from groundstream.linking.retrieve import Excerpt, Retrieved, Retriever
 from groundstream.linking.scope import Scopes
 from groundstream.linking.strays import rebind_entries
@@ -30,6 +31,7 @@ class LinkedTurn:
     acts: tuple[Act, ...]
     offers: tuple[Offer, ...]
     values: ValueReport
+    counts: Counts
     # How the calls since the user last spoke ended.
     outcomes: list[Outcome]
 
@@ -117,10 +119,11 @@ class LinkedTurn:
 def link(exhibit: Exhibit) -> LinkedTurn:
     scopes = Scopes(exhibit.answer, Ledger(exhibit.evidence))
     acts, offers = read_acts(exhibit.answer)
-    values = link_values(scopes)
+    counts = Counts(scopes)
+    values = link_values(scopes, counts)
     rebind_entries(scopes, values)
     find_copies(scopes, values)
-    return LinkedTurn(exhibit, scopes, tuple(acts), tuple(offers), values, latest_outcomes(scopes.ledger))
+    return LinkedTurn(exhibit, scopes, tuple(acts), tuple(offers), values, counts, latest_outcomes(scopes.ledger))
 
 
 def _likeness(value: Value, ledger: Ledger, holder: int) -> LinkKind:

@@ -3,23 +3,25 @@
 import re
 from bisect import insort
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
 
 from groundstream.evidence.sheet import key_words
-from groundstream.findings import Finding
+from groundstream.findings import Finding, fault
 from groundstream.linking.arguments import Arguments
-from groundstream.linking.arithmetic import TOTAL_WORDS, Arithmetic
 from groundstream.linking.bind import Binder
 from groundstream.linking.clocks import is_implied_moment, shifted_times
+from groundstream.linking.counts import Counts, is_count
+from groundstream.linking.derive import TOTAL_WORDS, Deriver
+from groundstream.linking.equations import written_result
 from groundstream.linking.explanations import Explainer
-from groundstream.linking.match import SupportFinder
+from groundstream.linking.lines import other_line
+from groundstream.linking.match import SupportFinder, accepted
 from groundstream.linking.money import Money
 from groundstream.linking.qualifiers import wrong_qualifier
-from groundstream.linking.reckoning import Reckoner
 from groundstream.linking.scope import Scopes
 from groundstream.text.sentences import Range
 from groundstream.text.words import stem
@@ -52,27 +54,29 @@ class ValueReport:
     misquotes: list[Finding] = field(default_factory=list)
 
 
-def link_values(scopes: Scopes) -> ValueReport:
-    return _ValueLinker(scopes).run()
+def link_values(scopes: Scopes, counts: Counts) -> ValueReport:
+    return _ValueLinker(scopes, counts).run()
 
 
 class _ValueLinker:
-    def __init__(self, scopes: Scopes) -> None:
-        self._scopes = scopes
+    def __init__(self, scopes: Scopes, counts: Counts) -> None:
+        self._scopes, self._counts = scopes, counts
         self._ledger = scopes.ledger
         self._support_of = cache(SupportFinder(self._ledger).find)
-        self._arithmetic = Arithmetic(scopes)
-        self._money = Money(self._ledger)
-        self._arguments = Arguments(scopes, self._money)
+        money = Money(self._ledger)
+        self._deriver, self._arguments = Deriver(scopes, money), Arguments(scopes, money)
         self._binder = Binder(scopes, self._support_of)
         self._report = ValueReport()
-        self._explainer = Explainer(scopes, self._support_of, self._arithmetic, self._report.used)
+        self._miscounts: dict[int, Finding] = {}
+        self._explainer = Explainer(scopes, self._support_of, self._deriver, self._report.used)
 
     def run(self) -> ValueReport:
         values = [value for value in self._scopes.values if not self._is_layout(value)]
         shifted = shifted_times(self._scopes, self._support_of)
         self._report.standings += [(value, "derived") for value in shifted]
         values = [value for value in values if value not in shifted] if shifted else values
+        self._report.operations |= {value.start: "time zone" for value in shifted}
+        values = [value for value in values if not (isinstance(value, Number) and self._is_counted(value))]
         for value in values:
             if support := self._support_of(value):
                 self._report.holders[value.start] = support.exact.keys()
@@ -98,20 +102,75 @@ class _ValueLinker:
         for value in values:
             relevance = self._scopes.relevance((value.start, value.end))
             finding = self._explainer.explain(value, relevance)
-            if self._is_under_its_key(value, finding):
-                unsupported[value] = finding
-            elif isinstance(value, Number) and self._is_implied(value, right, relevance, finding):
-                insort(right, value, key=lambda number: number.start)
+            if isinstance(value, Number) and (wrong := self._wrong_sum(value)):
+                unsupported[value] = wrong
+            elif not self._is_under_its_key(value, finding) and (
+                how := self._derive(value, right, times, relevance, finding)
+            ):
+                if isinstance(value, Number):
+                    insort(right, value, key=lambda number: number.start)
                 self._record(value, "derived", None)
-            elif isinstance(value, Time | Date) and is_implied_moment(self._scopes, value, times):
-                self._record(value, "derived", None)
+                self._report.operations[value.start] = how
             else:
-                unsupported[value] = finding
+                unsupported[value] = self._miscounts.get(value.start) or self._recomputed(
+                    value, right, relevance, finding
+                )
         return unsupported
 
-    @cached_property
-    def _reckoner(self) -> Reckoner:
-        return Reckoner(self._scopes, self._arithmetic.series)
+    def _recomputed(self, value: Value, right: list[Number], relevance: np.ndarray, finding: Finding) -> Finding:
+        """A figure that its words say was worked out stands for the right result, sooner than for a far-off field."""
+        held, results = finding.fact and finding.fact.value, self._ledger.holding(Number)
+        if not isinstance(value, Number) or finding.kind not in ("other_value", "unknown_number") or not len(results):
+            return finding
+        is_close = isinstance(held, int | float) and abs(held - value.size) < value.size / 3
+        if is_close or (true := self._deriver.nearest(value, right, relevance)) is None:
+            return finding
+        fact = self._ledger.cite_computed(
+            int(results[relevance[results].argmax()]), None, int(true) if true % 1 == 0 else true
+        )
+        return fault("wrong_total", value.start, value.end, replace(fact, path=None))
+
+    def _is_counted(self, number: Number) -> bool:
+        """Settle a count that is right, or that only some unrelated field happens to hold."""
+        if not is_count(self._scopes, number):
+            return False
+        place, support = (number.start, number.end), self._support_of(number)
+        relevance = self._scopes.relevance(place)
+        if any(self._gives_count(at, relevance) for at in support.exact):
+            return False
+        tally = self._counts.tally(place)
+        if number.size in tally.possible:
+            self._record(number, "derived", None)
+            self._report.operations[number.start] = "count"
+        elif tally.fact and support:
+            self._record(number, "wrong", fault("wrong_count", *place, tally.fact))
+        elif tally.fact:
+            self._miscounts[number.start] = fault("wrong_count", *place, tally.fact)
+        return number.size in tally.possible or bool(tally.fact and support)
+
+    def _gives_count(self, position: int, relevance: np.ndarray) -> bool:
+        field = self._ledger.fields[position]
+        is_pointed_at = relevance[position] >= 1 and (field.is_prose or field.key[-1:] != ("id",))
+        return is_pointed_at or not self._ledger.is_retrieved[position] or bool({"total", "count"} & set(field.key))
+
+    def _wrong_sum(self, number: Number) -> Finding | None:
+        """The answer's own arithmetic is off by more than the rounding of its operands explains."""
+        if not (written := written_result(self._scopes, number)) or self._comes_to(number, written[0]):
+            return None
+        held = [at for term in written[1] for at in self._support_of(term).exact]
+        is_rounded = abs(abs(written[0]) - number.size) <= 0.02 * number.size and any(
+            own.amounts[0].step < 0.01 or own.hedge for own in written[1]
+        )
+        if is_rounded or not held or number.unit:
+            return None
+        return fault(
+            "wrong_sum", number.start, number.end, self._ledger.cite_computed(held[0], None, round(written[0], 6))
+        )
+
+    @staticmethod
+    def _comes_to(number: Number, result: float) -> bool:
+        low, high = accepted(number, number.amounts[0])
+        return any(low <= abs(result) * scale <= high for scale in ((1, 100) if number.unit == "percent" else (1,)))
 
     def _is_under_its_key(self, value: Value, finding: Finding) -> bool:
         """`Draws: 5` copies the field `draws`, so it is no sum or count that happens to come to 5."""
@@ -125,17 +184,20 @@ class _ValueLinker:
         said = {word.stem for word in label}
         return said == set(map(stem, key)) and not said & TOTAL_WORDS
 
-    def _is_implied(self, number: Number, right: list[Number], relevance: np.ndarray, finding: Finding) -> bool:
-        if _NAMES_A_THING.search(self._scopes.answer.text, max(0, number.start - 20), number.start):
-            return False
-        return (
-            # A slip of one digit in a field that the answer points at is likelier than an unannounced sum.
-            self._arithmetic.implies(number, right, relevance, finding.kind != "near_miss")
-            or self._money.implies(number, right, relevance)
-            or self._arguments.confirm(number)
-            or self._arguments.lead_to(number, right, relevance)
-            or self._reckoner.accepts(number, right, relevance, finding)
-        )
+    def _derive(
+        self, value: Value, right: list[Number], times: list[Time], relevance: np.ndarray, finding: Finding
+    ) -> str | None:
+        if isinstance(value, Time | Date):
+            return "time" if is_implied_moment(self._scopes, value, times) else None
+        if not isinstance(value, Number) or _NAMES_A_THING.search(
+            self._scopes.answer.text, max(0, value.start - 20), value.start
+        ):
+            return None
+        if (written := written_result(self._scopes, value)) and self._comes_to(value, written[0]):
+            return "equation"
+        if self._arguments.confirm(value) or self._arguments.lead_to(value, right, relevance):
+            return "argument"
+        return self._deriver.derive(value, right, relevance, self._miscounts.get(value.start, finding))
 
     def _record(self, value: Value, standing: Standing, finding: Finding | None) -> None:
         self._report.standings.append((value, "wrong" if finding else standing))
@@ -163,12 +225,11 @@ class _ValueLinker:
     def _check_supported(self, value: Value) -> Finding | None:
         holders = self._support_of(value).exact
         relevance = self._scopes.relevance((value.start, value.end))
-        finding = self._binder.check(value, relevance)
+        finding = self._binder.check(value, relevance) or other_line(self._scopes, value, self._support_of)
         if isinstance(value, Number):
-            if finding and self._arithmetic.implies(value, self._operands(value, finding), relevance, False):
+            if finding and self._deriver.derive(value, self._operands(value, finding), relevance, finding):
                 return None
             finding = finding or wrong_qualifier(self._scopes, value, holders, relevance)
-            finding = finding or self._explainer.wrong_count(value, relevance[list(holders)].max())
         if not finding:
             self._report.used.add(max(holders, key=lambda position: relevance[position]))
         return finding

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from groundstream.linking.arithmetic import CHANGE_WORDS, TOTAL_WORDS
+from groundstream.linking.derive import CHANGE_WORDS, TOTAL_WORDS
 from groundstream.review import Review
 from groundstream.text.abbreviations import spelled_out
 from groundstream.text.states import STATE_SETS

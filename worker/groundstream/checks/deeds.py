@@ -1,0 +1,80 @@
+"""Check that each action that the answer reports has a call that did it, and that the call went well."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from groundstream.answer.reports import admits_setback, is_asserted
+from groundstream.evidence.endings import LOOKS_UP, only_looks, tool_words
+from groundstream.findings import Confirmed, Finding, fault
+from groundstream.linking.turn import LinkedTurn
+from groundstream.text.actions import ACTIONS, DOES_ANYTHING, IN_WORDS, LOOK_UP, base_stem
+
+_PAST = r"(?P<verb>[a-z]{2,}ed|sent|set|paid|made|put|wrote|written|ran|run|took|taken|built|froze|frozen|gave|given)\b"
+_FILLER = r"(?: (?:also|now|just|already|then|since|gone ahead and|went ahead and|[a-z]+ly))*"
+_OWN_DEED = re.compile(rf"\b(?:I|[Ww]e)(?:['’]ve| have| had)?{_FILLER} {_PAST}")
+_NEXT_DEED = re.compile(
+    rf"(?:,? and|,| then){_FILLER}(?: have)? {_PAST}(?= (?:the|an?|your|it|them|you|her|him|[A-Z]))"
+)
+_DONE_TO = re.compile(rf"\b(?:has|have){_FILLER} been{_FILLER} {_PAST}")
+_MAX_DEEDS = 40
+
+
+def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
+    """An action reported as done, where no call did it or the call that tried it failed.
+
+    Result: {"id": 17, "status": "open"}
+    Answer: Ticket 17 is open, and I have emailed the owner.
+    """
+    ledger, answer = turn.scopes.ledger, turn.answer
+    claims = [own for own in islice(_reported(turn), _MAX_DEEDS) if is_asserted(answer, turn.acts, own.span("verb"))]
+    claims = [own for own in claims if base_stem(own["verb"]) not in LOOK_UP | LOOKS_UP | IN_WORDS]
+    results = [owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result"] if claims else []
+    changes = [own for own in results if not only_looks(ledger, own)]
+    tried = {claim: _calls_for(turn, base_stem(claim["verb"]), changes) for claim in claims}
+    # A call that no other words account for may be the one that a verb of any wording stands for.
+    named = {_tool(turn, own) for calls in tried.values() for own in calls}
+    spare = [own for own in changes if _tool(turn, own) not in named or _is_general(turn, own)]
+    for claim, calls in tried.items() if results else ():
+        place = (claim.start("verb"), turn.scopes.clause(claim.span("verb"))[1])
+        ended = [turn.retriever.outcome(own) for own in calls or spare]
+        # A result may itself say that it was done, by the agent or before.
+        is_told = any(base_stem(claim["verb"]) in sheet.all_words for sheet in ledger.sheets_of("result", "source"))
+        if any(own.state != "failed" for own in ended):
+            yield from [Confirmed(*claim.span("verb"), is_loose=True)] if calls else ()
+        elif ended and ended[-1].position is not None and (calls or not is_told):
+            is_excused = admits_setback(answer) and (ended[-1].is_partial or not calls or is_told)
+            yield from () if is_excused else [fault("false_success", *place, ledger.cite(ended[-1].position))]
+        elif not is_told and not any(base_stem(claim["verb"]) in ledger.argument_words(own) for own in changes):
+            is_plain = (
+                not changes
+                and claim["verb"] != "made"
+                and claim.re is not _DONE_TO
+                and any(_tool(turn, own) for own in results)
+            )
+            yield fault("no_call_made" if is_plain else "no_such_call", *place)
+
+
+def _calls_for(turn: LinkedTurn, verb: str, changes: list[int]) -> list[int]:
+    """The calls that go by this verb, or else by one that means the same."""
+    ledger, akin = turn.scopes.ledger, {verb}.union(*(own for own in ACTIONS if verb in own))
+    words = {own: set(tool_words(ledger, own)) for own in changes}
+    # A shell or a gateway is told in its arguments what to do.
+    words |= {own: ledger.argument_words(own) for own in changes if _is_general(turn, own)}
+    return [own for own in changes if verb in words[own]] or [own for own in changes if words[own] & akin]
+
+
+def _reported(turn: LinkedTurn) -> Iterator[re.Match[str]]:
+    text = turn.answer.text
+    for claim in _OWN_DEED.finditer(text):
+        yield claim
+        yield from _NEXT_DEED.finditer(text, claim.end(), turn.scopes.sentence(claim.span())[1])
+    yield from _DONE_TO.finditer(text)
+
+
+def _tool(turn: LinkedTurn, owner: int) -> str:
+    return " ".join(tool_words(turn.scopes.ledger, owner))
+
+
+def _is_general(turn: LinkedTurn, owner: int) -> bool:
+    return not (DOES_ANYTHING | {"tool", "execut"}).isdisjoint(tool_words(turn.scopes.ledger, owner))
