@@ -6,7 +6,10 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from groundstream.events import RecordSource
 from groundstream.monitor import shard as shards
+from groundstream.monitor.marks import Marks, make_mark
+from groundstream.monitor.messages import alertmanager_entry, slack_message
 from groundstream.monitor.readings import read_verdict
 from groundstream.monitor.seen import Seen
 from groundstream.monitor.settings import MonitorSettings
@@ -16,7 +19,7 @@ from groundstream.monitor.tallies import Batch, letter_tally, verdict_tallies
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.monitor.traffic import START, WINDOW, letter, moment, verdict, window
+from tests.monitor.traffic import START, WINDOW, explained, letter, moment, verdict, window
 
 STORED = Path(__file__).with_name("stored")
 
@@ -37,11 +40,22 @@ class Partition:
     def __init__(self, saved=(), **settings):
         self.settings = MonitorSettings(**{"window_seconds": WINDOW, "alert_rate": 0.3} | settings)
         self.saved, self.losses, self.batches = dict(saved), Counter(), 0
+        self.marks = Marks(self.settings)
         self.restart()
 
     def restart(self):
         stored = (read_record(f"0/{name}", value) for name, value in self.saved.items() if value)
-        self.shard = Shard(self.settings, ["topic"], stored, self.losses)
+        self.shard = Shard(self.settings, ["topic"], stored, self.losses, self.marks)
+
+    def mark(self, verdicts, label="false_alarm"):
+        place = RecordSource(topic=self.settings.verdict_topic, partition=0, offset=0)
+        for own in verdicts:
+            reading = read_verdict(json.dumps(own).encode(), keeps_text=True)
+            self.marks.change(own["id"], label and make_mark(reading, label, place, START + 10**6, START))
+
+    @property
+    def alerts(self):
+        return [own.alert for own in self.shard.deliveries.values()]
 
     def batch(self, own, clock):
         self.batches += 1
@@ -154,6 +168,59 @@ def test_a_crash_after_any_saved_change_alters_no_count_and_no_alert(steps):
     ]
 
 
+def wrong(turns):
+    return [own for own in turns if own["status"] == "hallucinated"]
+
+
+def test_false_alarms_end_an_alert_and_undoing_them_brings_it_back():
+    partition, turns = Partition(), window("a", 0, 20, bad=8)
+    assert partition.feed(tallies(turns), WINDOW) == ["firing"]
+    partition.mark(wrong(turns), "true_catch")
+    partition.mark(wrong(turns)[:1])
+    assert (partition.feed([], WINDOW + 1), partition.counts) == (["firing"], {("a", 0): (20, 7)})
+    partition.mark(wrong(turns)[:2])
+    assert partition.feed([], WINDOW + 2) == ["firing", "recovered"]
+    partition.restart()
+    partition.mark(wrong(turns)[:1], None)
+    assert partition.feed([], WINDOW + 3) == ["firing", "recovered", "firing"]
+    assert len({own.id for own in partition.alerts}) == 3
+    assert wrong(turns)[1]["id"] not in [own.id for own in partition.alerts[2].examples]
+
+
+def test_an_alert_outlives_marks_on_one_window_while_another_is_over_the_rate():
+    partition, first = Partition(), window("a", 0, 20, bad=10)
+    partition.feed(tallies(first + window("a", 1, 20, bad=10)), 2 * WINDOW)
+    partition.mark(wrong(first))
+    assert partition.feed([], 2 * WINDOW + 1) == ["firing"]
+    assert partition.feed([], 6 * WINDOW) == ["firing", "quiet"]
+
+
+def test_a_new_group_does_not_alert_on_what_was_marked_before_it_started():
+    partition, turns = Partition(), window("a", 0, 40, bad=30)
+    partition.mark(wrong(turns)[5:])
+    assert (partition.feed(tallies(turns), WINDOW), partition.counts) == ([], {("a", 0): (40, 5)})
+
+
+def test_an_alert_names_its_top_pattern_and_links_to_it():
+    partition = Partition(page_url="https://watch.example/page")
+    partition.feed(tallies([*window("a", 0, 10, bad=4), *(explained("a", 3 + at) for at in range(10))]), WINDOW)
+    (alert,) = partition.alerts
+    said = f"it misreports $.refund.amount of get_order, 10 times since {moment(3)}"
+    assert alert.pattern.check == "values" and said in slack_message(alert)["text"]
+    assert alert.url.startswith("https://watch.example/page/?") and "pattern=" in alert.url
+    assert f"<{alert.url.replace('&', '&amp;')}|" in slack_message(alert)["text"]
+    assert alertmanager_entry(alert, START)["generatorURL"] == alert.url
+
+
+def test_many_agents_in_trouble_each_fire_and_resolve_once():
+    partition = Partition()
+    for number in range(60):
+        partition.feed(tallies(window(f"agent-{number}", 0, 20, bad=20)), WINDOW - 1 + number / 100)
+    assert partition.feed([], WINDOW + 3) == ["firing"] * 60
+    assert partition.feed([], 5 * WINDOW)[60:] == ["quiet"] * 60
+    assert sum(name.startswith("past/") for name, value in partition.saved.items() if value) == 50
+
+
 def test_memory_is_bounded_and_a_firing_window_is_kept(monkeypatch):
     monkeypatch.setattr(shards, "KEPT_WINDOWS", 10)
     partition = Partition()
@@ -178,6 +245,7 @@ def test_state_of_every_released_format_opens_whole(file):
     assert (partition.counts, partition.told) == ({("a", 0): (40, 30)}, ["firing"])
     (held,) = (own for own in partition.shard.windows.values() if own.subject.agent)
     assert (held.fields, held.types) == ({"$.price": 30}, {"tool_output_contradiction": 30})
+    assert [(own.pattern.field, own.count) for own in held.sightings] == [("$.price", 30)]
     partition.apply(Batch.decode(json.dumps(stored["batch"]).encode()))
     partition.feed(tallies([verdict("a", id="stored-0")]), WINDOW + 1)
     assert partition.counts == {("a", 0): (41, 31)}

@@ -53,7 +53,7 @@ def test_a_huge_verdict_makes_a_small_tally_and_long_names_stay_apart():
     spans = [span(text, text, path=f"$.{number}{text}", value=[text]) for number in range(30)]
     one, other = (read(verdict(text + end, "hallucinated", answer=text, spans=spans)) for end in "ab")
     assert one.agent != other.agent
-    assert len(Batch(id="b", tallies=verdict_tallies(one, START, START)).encode()) < 20_000
+    assert len(Batch(id="b", tallies=verdict_tallies(one, START, START)).encode()) < 30_000
 
 
 @given(st.text("ab😊\u0301", max_size=20), st.lists(st.tuples(st.integers(0, 25), st.integers(0, 25)), max_size=4))

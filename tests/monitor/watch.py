@@ -20,9 +20,9 @@ PARTITIONS = 4
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def fetch(url, headers=None, method="GET"):
+def fetch(url, headers=None, method="GET", body=None):
     try:
-        with _direct.open(urllib.request.Request(url, headers=headers or {}, method=method), timeout=60) as reply:
+        with _direct.open(urllib.request.Request(url, body, headers or {}, method=method), timeout=60) as reply:
             return reply.status, reply.read().decode()
     except urllib.error.HTTPError as refusal:
         return refusal.code, refusal.read().decode()
@@ -59,6 +59,15 @@ class Running:
         assert status == 200, text
         return json.loads(text) if path.startswith("api/") else text
 
+    def mark(self, verdict_id, label, **headers):
+        body = json.dumps({"id": verdict_id, "label": label}).encode()
+        return fetch(
+            self.url + "api/marks", self._headers | {"Content-Type": "application/json"} | headers, "POST", body
+        )
+
+    def await_verdict(self, verdict_id):
+        self.until(lambda: fetch(f"{self.url}api/verdict?id={verdict_id}", self._headers)[0] == 200, verdict_id)
+
     def metric(self, name, **labels):
         samples = (own for family in text_string_to_metric_families(self.get("metrics")) for own in family.samples)
         named = (own for own in samples if own.name == f"groundstream_monitor_{name}")
@@ -88,6 +97,7 @@ class Watch:
         self.address, self._folder, self.monitors = address, folder, []
         self.group = f"watch-{uuid.uuid4().hex[:12]}"
         self.verdicts, self.letters, self.alert_topic = (f"{self.group}.{name}" for name in ("out", "dlq", "alerts"))
+        self.feedback = f"{self.group}.feedback"
         self.client = {"bootstrap.servers": address, "log_level": 0}
         self._producer = Producer(self.client | IN_ORDER)
         self._observer = Consumer(self.client | {"group.id": "unused", "fetch.wait.max.ms": 100})
@@ -110,6 +120,7 @@ class Watch:
 
     def arguments(self, *flags):
         topics = ["--verdict-topic", self.verdicts, "--dead-letter-topic", self.letters]
+        topics += ["--feedback-topic", self.feedback]
         place = ["--bootstrap-servers", self.address, "--group", self.group, "--partitions", PARTITIONS]
         rule = ["--window-seconds", WINDOW, "--alert-rate", 0.3, "--min-count", 20]
         return ["monitor", *place, *topics, "--alert-topic", self.alert_topic, *rule, "--http-port", 0, *flags]

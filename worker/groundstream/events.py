@@ -1,4 +1,4 @@
-"""What groundstream publishes: verdicts, dead letters and alerts. `schemas/` is generated from these types."""
+"""What groundstream publishes: verdicts, dead letters, alerts and marks. `schemas/` is generated from them."""
 
 from typing import Annotated, Any, Literal
 
@@ -18,6 +18,7 @@ ClaimState = Literal["supported", "contradicted", "unsupported", "unread"]
 CallOutcome = Literal["failed", "empty", "succeeded", "answered"]
 JudgeCategory = Literal["factual_error", "unsupported_claim", "contradiction", "fabricated_detail", "misinterpretation"]
 AlertKind = Literal["hallucinated", "unverifiable", "dead_letters"]
+MarkLabel = Literal["false_alarm", "true_catch", "missed_error"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -260,6 +261,22 @@ class AlertExample(Event):
     note: str | None = Field(default=None, description="A call finding, why it is unverifiable, or a letter's code.")
 
 
+class FaultPattern(Event):
+    """What findings of the same fault share."""
+
+    type: str = Field(description="A span's type, or a call finding's.")
+    check: str | None
+    tool: str | None
+    field: str | None = Field(description="A JSONPath with `[*]` for each index, or a call's argument.")
+
+
+class AlertPattern(FaultPattern):
+    """The commonest fault in an alert's window."""
+
+    count: int = Field(ge=1, description="The turns that have it.")
+    since: str = Field(description="The time of the first of them.")
+
+
 class Alert(Event):
     """A rate has passed its threshold, or has come back."""
 
@@ -278,3 +295,30 @@ class Alert(Event):
     rate: Share
     threshold: Share
     examples: list[AlertExample]
+    pattern: AlertPattern | None = None
+    url: str | None = Field(default=None, description="The records behind it, on the monitor's page.")
+
+
+class MarkedSpan(Event):
+    start: int = Field(ge=0)
+    end: int = Field(ge=0)
+    type: SpanType
+
+
+class Mark(Event):
+    """A person's word on one verdict. Its key is `verdict_id`, and a tombstone undoes it. It quotes no text."""
+
+    schema_version: Literal[1] = 1
+    verdict_id: str
+    label: MarkLabel
+    time: str = Field(description="When it was marked.")
+    verdict: RecordSource = Field(description="The Kafka record of the verdict.")
+    tenant: str | None
+    agent: str | None
+    turn_time: str = Field(description="The time by which the turn was counted.")
+    transcript_id: str | None
+    turn: int | None
+    source: RecordSource | None = Field(description="The Kafka record of the transcript.")
+    answer_digest: str | None = Field(description="Tells the marked answer from another under the same id or offset.")
+    spans: list[MarkedSpan]
+    patterns: list[FaultPattern]

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from pydantic import TypeAdapter
 
-from groundstream.events import Alert, DeadLetter, Verdict
+from groundstream.events import Alert, DeadLetter, Mark, Verdict
 from groundstream.formats.chat import ChatBody
 from groundstream.formats.envelope import Envelope
 from groundstream.formats.flat import FlatBody
@@ -33,6 +33,7 @@ def generate() -> dict[str, bytes]:
         "transcript": {"title": "Transcript", **TypeAdapter(FlatTranscript | ChatTranscript).json_schema()},
         "verdict": Verdict.model_json_schema(mode="serialization"),
         "dead-letter": DeadLetter.model_json_schema(mode="serialization"),
+        "mark": Mark.model_json_schema(mode="serialization"),
         "alert": Alert.model_json_schema(mode="serialization"),
     }
     options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE

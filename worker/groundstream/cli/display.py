@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from groundstream.cli.terminal import one_line, printable
-from groundstream.events import CheckedCall, Span, Verdict
+from groundstream.events import CallResult, CheckedCall, Span, Verdict
 
 _STATUS_STYLES = {"grounded": "bold green", "hallucinated": "bold red", "unverifiable": "bold yellow"}
 _SPAN_STYLES = {
@@ -17,7 +17,10 @@ _SPAN_STYLES = {
     "overgeneration": "underline yellow",
     "missing_tool": "underline magenta",
 }
+_OUTCOME_STYLES = {"failed": "red", "empty": "yellow"}
 _SHOWN_CHARS = 100
+_QUESTION_CHARS = 200
+_SHOWN_RESULTS = 3
 
 
 def verdict_printer(for_people: bool) -> Callable[[Verdict], None]:
@@ -27,8 +30,7 @@ def verdict_printer(for_people: bool) -> Callable[[Verdict], None]:
 
     def show(verdict: Verdict) -> None:
         console.print(_heading(verdict))
-        calls = [note for call in verdict.calls for note in _call_notes(call)]
-        for part in filter(None, (_answer(verdict), *map(_note, verdict.spans), *calls)):
+        for part in filter(None, _parts(verdict)):
             console.print(Padding(part, (0, 0, 0, 2), expand=False))
         console.print()
 
@@ -48,6 +50,37 @@ def _heading(verdict: Verdict) -> Text:
     )
 
 
+def _parts(verdict: Verdict) -> Iterator[Text]:
+    if verdict.query:
+        yield Text.assemble(("asked ", "dim"), _brief(verdict.query, _QUESTION_CHARS))
+    cited = {span.evidence.source for span in verdict.spans if span.evidence}
+    # The latest, and before them those that a span cites.
+    shown = sorted(verdict.results, key=lambda own: own.source in cited)[-_SHOWN_RESULTS:]
+    yield from (_result(own) for own in verdict.results if own in shown)
+    if others := len(verdict.results) - len(shown):
+        yield Text(f"and {others} more {'result' if others == 1 else 'results'}", "dim")
+    yield _answer(verdict)
+    yield from map(_note, verdict.spans)
+    for call in verdict.calls:
+        yield from _call_notes(call)
+    for own in verdict.suppressed:
+        yield Text(f"> muted {own.type} {_json(own.text)}: {_brief(own.reason, _SHOWN_CHARS)}", "dim")
+
+
+def _result(result: CallResult) -> Text:
+    arguments = "" if result.arguments in (None, "{}") else _brief(result.arguments or "", _SHOWN_CHARS // 2)
+    name = one_line(f"{result.tool}({arguments})" if result.tool else result.source)
+    text = Text.assemble(name, style="dim")
+    if result.outcome != "answered":
+        text.append(f" {result.outcome}", _OUTCOME_STYLES.get(result.outcome))
+    return text.append(f": {_brief(result.excerpt, _SHOWN_CHARS)}") if result.excerpt else text
+
+
+def _brief(text: str, most: int) -> str:
+    text = " ".join(text.split())
+    return one_line(text if len(text) <= most else text[:most] + "…")
+
+
 def _answer(verdict: Verdict) -> Text:
     text, done = Text(), 0
     for span in verdict.spans:
@@ -63,7 +96,7 @@ def _answer(verdict: Verdict) -> Text:
 def _note(span: Span) -> Text:
     note = Text.assemble(("> ", "dim"), (span.type, _SPAN_STYLES[span.type].split()[-1]), f" {_json(span.text)}")
     if span.evidence:
-        place = " ".join(filter(None, (span.evidence.source, span.evidence.path)))
+        place = " ".join(filter(None, (span.tool or span.evidence.source, span.evidence.path)))
         note.append(f", but {one_line(place)} is {_json(span.evidence.value)}")
     return note
 

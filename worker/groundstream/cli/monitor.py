@@ -14,6 +14,7 @@ _SHARE = click.FloatRange(0, 1)
 @option("--verdict-topic", default=MonitorSettings.verdict_topic, help="Where verdicts arrive.")
 @option("--dead-letter-topic", default=MonitorSettings.dead_letter_topic, help="Where refused records arrive.")
 @option("--alert-topic", default=MonitorSettings.alert_topic, help="Where alerts go.")
+@option("--feedback-topic", default=MonitorSettings.feedback_topic, help="Where the page keeps its marks.")
 @click.option(
     "--group",
     envvar="GROUNDSTREAM_MONITOR_GROUP",
@@ -67,7 +68,8 @@ _SHARE = click.FloatRange(0, 1)
     help="Serve the page, /healthz, /readyz and /metrics. 0 takes a free port.  [default: off]",
 )
 @option("--http-host", default=MonitorSettings.http_host, help="The address that they are served on.")
-@option("--http-token", help="Guards the page and /metrics. Needed on any address but loopback.")
+@option("--http-token", help="Guards the page, its marks and /metrics. Needed on any address but loopback.")
+@option("--page-url", help="Where people reach the page, for the links in alerts.  [default: its loopback address]")
 @option(
     "--stall-seconds",
     type=POSITIVE,

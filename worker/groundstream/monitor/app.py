@@ -17,6 +17,7 @@ import faust
 from aiokafka import TopicPartition
 
 from groundstream.monitor.driver import FAUST_LOG, Transport
+from groundstream.monitor.marks import Marks
 from groundstream.monitor.routing import Router
 from groundstream.monitor.settings import MonitorSettings
 from groundstream.monitor.shard import Shard
@@ -35,8 +36,10 @@ _RAW = {"key_serializer": "raw", "value_serializer": "raw"}
 class MonitorApp(faust.App):  # type: ignore[misc]
     logger = FAUST_LOG
 
-    def __init__(self, settings: MonitorSettings, sinks: Sequence[str], vitals: MonitorVitals) -> None:
-        self.settings, self._sinks, self._vitals = settings, sinks, vitals
+    def __init__(
+        self, settings: MonitorSettings, sinks: Sequence[str], vitals: MonitorVitals, marks: Marks | None = None
+    ) -> None:
+        self.settings, self._sinks, self._vitals, self._marks = settings, sinks, vitals, marks
         super().__init__(
             settings.group,
             loop=asyncio.get_running_loop(),
@@ -112,7 +115,9 @@ class MonitorApp(faust.App):  # type: ignore[misc]
                 del self._table.data[key]
             elif value and (record := read_record(key, value)):
                 stored[prefix].append(record)
-        self.shards = {own: Shard(self.settings, self._sinks, stored[str(own)], self._vitals.losses) for own in held}
+        self.shards = {
+            own: Shard(self.settings, self._sinks, stored[str(own)], self._vitals.losses, self._marks) for own in held
+        }
         self._router = Router(self.settings, self.consumer.partition_count(self.settings.tally_topic), self._vitals)
         self._ready_generation, self.ready_since = self.consumer_generation_id, time.time()
         self._vitals.hold(self.shards)

@@ -1,10 +1,12 @@
 """`--kafka-option` is written for kafka-python. Faust runs on aiokafka, which names most settings the same."""
 
+import asyncio
 import inspect
 import ssl
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.abc import AbstractTokenProvider
 
 from groundstream.errors import SettingsError
 from groundstream.settings import KafkaSettings
@@ -12,6 +14,19 @@ from groundstream.stream.clients import client_options
 
 # aiokafka asks the broker for its versions.
 _IGNORED = ("api_version",)
+
+
+class _Tokens(AbstractTokenProvider):  # type: ignore[misc]
+    """kafka-python's provider may block, and aiokafka's must not."""
+
+    def __init__(self, provider: Any) -> None:
+        self._provider = provider
+
+    async def token(self) -> str:
+        return str(await asyncio.to_thread(self._provider.token))
+
+    def extensions(self) -> dict[str, str]:
+        return dict(self._provider.extensions())
 
 
 def consumer_options(settings: KafkaSettings, **own: Any) -> dict[str, Any]:
@@ -39,6 +54,8 @@ def _options(client: Any, settings: KafkaSettings, own: dict[str, Any]) -> dict[
     options: dict[str, Any] = common | own | {key: value for key, value in given.items() if key in known}
     if options.get("security_protocol", "").endswith("SSL"):
         options["ssl_context"] = _tls_context(given)
+    if provider := options.get("sasl_oauth_token_provider"):
+        options["sasl_oauth_token_provider"] = _Tokens(provider)
     return options
 
 

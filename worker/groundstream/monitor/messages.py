@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from groundstream.events import Alert, AlertExample
+from groundstream.monitor.patterns import Pattern
 from groundstream.monitor.readings import clipped, json_text, rfc_3339
 
 _NAMES = {
@@ -34,7 +35,12 @@ def summary(alert: Alert) -> str:
 
 
 def details(alert: Alert) -> list[str]:
-    return [f"Window: {alert.window.start} to {alert.window.end}", *map(_example, alert.examples)]
+    lines = [f"Window: {alert.window.start} to {alert.window.end}", *map(_example, alert.examples)]
+    if top := alert.pattern:
+        wording = "".join(text for text, _ in Pattern(top.type, top.check, top.tool, top.field).wording())
+        times = "once" if top.count == 1 else f"{top.count:,} times"
+        lines.insert(0, _line(f"Top pattern: it {wording}, {times} since {top.since}"))
+    return lines
 
 
 def slack_message(alert: Alert) -> dict[str, Any]:
@@ -42,6 +48,8 @@ def slack_message(alert: Alert) -> dict[str, Any]:
     text = "\n".join([f"[{alert.state.upper()}] {summary(alert)}", *details(alert)])
     escaped = _MENTION.sub("@\u200b", text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     flags = dict.fromkeys(("mrkdwn", "link_names", "unfurl_links", "unfurl_media"), False)
+    if alert.url:
+        escaped += f"\n<{alert.url.replace('&', '&amp;')}|See the records behind it>"
     return {"text": escaped, **flags, "alert": alert.to_dict()}
 
 
@@ -59,7 +67,7 @@ def alertmanager_entry(alert: Alert, now: float) -> dict[str, Any]:
         },
         "startsAt": alert.time,
         "endsAt": ends,
-    }
+    } | ({"generatorURL": alert.url} if alert.url else {})
 
 
 def _example(example: AlertExample) -> str:

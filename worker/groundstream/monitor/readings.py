@@ -2,18 +2,18 @@
 
 import hashlib
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 from pydantic import Field, ValidationError, field_validator
 
-from groundstream.events import CheckedCall, Event, Signal, Span, Status
+from groundstream.events import CheckedCall, Event, RecordSource, Signal, Span, Status
 
 _NAME_CHARS = 120
 # Times outside these bounds come from a broken clock or a default value.
 _EARLIEST = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 _AHEAD_SECONDS = 3600
-_DETAILS = {"transcript_id", "reason", "score", "answer", "spans", "calls", "signals", "truncated"}
+_COUNTED_BY = {"", "id", "status", "tenant", "agent"}
 
 
 def clipped(text: str, most: int) -> str:
@@ -22,6 +22,13 @@ def clipped(text: str, most: int) -> str:
 
 def digest(*parts: object) -> str:
     return hashlib.blake2b(orjson.dumps(parts), digest_size=8).hexdigest()
+
+
+def short_name(name: str | None) -> str | None:
+    """Long names stay apart from each other."""
+    if name and len(name) > _NAME_CHARS:
+        return clipped(name, _NAME_CHARS - 16) + digest(name)
+    return name
 
 
 def rfc_3339(seconds: float) -> str:
@@ -44,6 +51,8 @@ class Reading(Event):
     id: str
     status: Status
     transcript_id: str | None = None
+    turn: int | None = None
+    source: RecordSource | None = None
     time: Any = None
     tenant: str | None = None
     agent: str | None = None
@@ -58,10 +67,7 @@ class Reading(Event):
     @field_validator("id", "transcript_id", "tenant", "agent")
     @classmethod
     def _shortened(cls, name: str | None) -> str | None:
-        """Long names stay apart from each other."""
-        if name and len(name) > _NAME_CHARS:
-            return clipped(name, _NAME_CHARS - 16) + digest(name)
-        return name
+        return short_name(name)
 
     @field_validator("tenant", "agent")
     @classmethod
@@ -85,23 +91,35 @@ class Reading(Event):
         return seconds if _EARLIEST <= seconds <= arrived + _AHEAD_SECONDS else None
 
 
+AnyReading = TypeVar("AnyReading", bound=Reading)
+
+
 def read_verdict(value: bytes, keeps_text: bool) -> Reading | None:
     try:
         # orjson reads deeper nesting than pydantic does.
-        reading = _validated(orjson.loads(value))
+        reading = validated(Reading, orjson.loads(value))
     except ValueError:
         return None
     return reading if keeps_text else _without_text(reading)
 
 
-def _validated(fields: Any) -> Reading:
+def letter_fields(value: bytes, place: str) -> tuple[str, dict[str, Any]]:
+    """The name of the refused record, and the letter, which has at least a `code`."""
     try:
-        return Reading.model_validate(fields)
+        letter = orjson.loads(value)
+        return "{topic}-{partition}-{offset}".format_map(letter["source"]), letter | {"code": str(letter["code"])}
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return place, {"code": "unreadable"}
+
+
+def validated(sort: type[AnyReading], fields: Any) -> AnyReading:
+    try:
+        return sort.model_validate(fields)
     except ValidationError as error:
         # A turn still counts when its details cannot be read, as with a type of span that a later release adds.
-        if not (broken := {own["loc"][0] if own["loc"] else "" for own in error.errors()}) <= _DETAILS:
+        if (broken := {own["loc"][0] if own["loc"] else "" for own in error.errors()}) & _COUNTED_BY:
             raise
-        return Reading.model_validate({name: fields[name] for name in fields.keys() - broken} | {"truncated": True})
+        return sort.model_validate({name: fields[name] for name in fields.keys() - broken} | {"truncated": True})
 
 
 def _without_text(reading: Reading) -> Reading:

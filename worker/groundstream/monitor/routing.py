@@ -85,4 +85,4 @@ class Router:
             return []
         moment = reading.moment(arrived)
         self._vitals.counts["untimed"] += moment is None
-        return verdict_tallies(reading, moment or arrived, arrived)
+        return verdict_tallies(reading, moment or arrived, arrived, (message.partition, message.offset))

@@ -40,9 +40,29 @@ class Rules:
                 # Partitions are read at different speeds. This turn came before the breach, and may undo it.
                 breach.total, breach.count = breach.total + 1, breach.count + (tally.kind == kind)
                 track.breach = breach if self._is_over(kind, breach.count, breach.total) else None
-            if not track.breach and self._is_over(kind, track.count, window.total):
-                track.breach = Breach(arrived=window.last_arrived, total=window.total, count=track.count)
+            self._note_present(window, kind)
         return any(map(window.open_breach, window.tracks))
+
+    def excuse(self, window: Window, false_alarms: int) -> None:
+        """Marks have changed, which can undo the window's breach or bring it back."""
+        before, window.excused = window.count("hallucinated"), false_alarms
+        if track := window.tracks.get("hallucinated"):
+            if breach := track.breach:
+                breach.count -= max(0, before - window.count("hallucinated"))
+                track.breach = breach if self._is_over("hallucinated", breach.count, breach.total) else None
+            self._note_present(window, "hallucinated")
+
+    def _note_present(self, window: Window, kind: AlertKind) -> None:
+        track = window.tracks[kind]
+        if not track.breach and self._is_over(kind, count := window.count(kind), window.total):
+            track.breach = Breach(arrived=window.last_arrived, total=window.total, count=count)
+
+    def dismissed(self, incident: Incident, windows: Sequence[Window]) -> Window | None:
+        """The window that fired the alert, if without its false alarms no window would have."""
+        if incident.alert.kind != "hallucinated":
+            return None
+        fired = next((own for own in windows if own.start == incident.start and own.excused), None)
+        return None if not fired or any(own.open_breach("hallucinated") for own in windows) else fired
 
     def _is_over(self, kind: AlertKind, count: int, total: int) -> bool:
         enough = count if kind == "dead_letters" else total
@@ -85,7 +105,7 @@ class Rules:
     def _silence(self, incident: Incident, begun: Sequence[Window], clock: float) -> Ending | None:
         """None of the kind has arrived for a few windows, whether or not other turns have."""
         kind, gap = incident.alert.kind, _CLEAN_WINDOWS * self._settings.window_seconds
-        troubled = [window for window in begun if window.count(kind)]
+        troubled = [window for window in begun if kind in window.tracks]
         if not (own := [window for window in troubled if window.start == incident.start] or troubled[:1]):
             return None
         last = own[0]

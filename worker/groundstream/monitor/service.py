@@ -5,6 +5,7 @@ import logging
 import signal
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 
 from aiokafka.errors import KafkaError
 from faust.exceptions import ProducerSendError
@@ -12,10 +13,11 @@ from faust.exceptions import ProducerSendError
 from groundstream.errors import BrokerError, GroundstreamError
 from groundstream.monitor.app import MonitorApp
 from groundstream.monitor.delivery import keep_delivering
+from groundstream.monitor.feedback import Feedback
 from groundstream.monitor.page.board import Board
 from groundstream.monitor.page.following import keep_following
 from groundstream.monitor.page.server import serving
-from groundstream.monitor.settings import MonitorSettings
+from groundstream.monitor.settings import MonitorSettings, is_loopback
 from groundstream.monitor.sinks import open_sinks
 from groundstream.monitor.vitals import MonitorVitals
 from groundstream.stream.clients import describe
@@ -47,17 +49,21 @@ async def _run(
     signalled, sinks = _stop_on_signal(), open_sinks(settings)
     names = [sink.name for sink in sinks]
     vitals = MonitorVitals(names, settings.stall_seconds)
-    app = MonitorApp(settings, names, vitals)
+    feedback = Feedback(settings)
     async with AsyncExitStack() as stack:
-        work = []
+        work = [feedback.keep_following()]
         if settings.http_port is not None:
-            board = Board(settings)
-            address = await stack.enter_async_context(serving(settings, board, vitals))
+            board = Board(settings, feedback.marks)
+            address = await stack.enter_async_context(serving(settings, board, vitals, feedback))
             log.info("the page is at %s", address)
             if on_serving:
                 on_serving(address)
             work.append(keep_following(settings, board))
-        work += [_keep_running(app), app.keep_sending(), *(keep_delivering(app, sink, vitals) for sink in sinks)]
+            if not settings.page_url and is_loopback(settings.http_host):
+                settings = replace(settings, page_url=address)
+        app = MonitorApp(settings, names, vitals, feedback.marks)
+        work += [_keep_running(app, feedback), app.keep_sending()]
+        work += [keep_delivering(app, sink, vitals) for sink in sinks]
         tasks = [app.failure, *map(asyncio.ensure_future, work)]
         ended: set[asyncio.Future[None]] = set()
         while not (ended or signalled.is_set() or stopping()):
@@ -74,7 +80,8 @@ async def _run(
     log.info("stopped")
 
 
-async def _keep_running(app: MonitorApp) -> None:
+async def _keep_running(app: MonitorApp, feedback: Feedback) -> None:
+    await feedback.loaded.wait()
     await app.start()
     while not app.crashed:
         await asyncio.sleep(0.2)

@@ -5,7 +5,7 @@ import math
 import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from groundstream.errors import SettingsError
 from groundstream.settings import KafkaSettings, WorkerSettings
@@ -44,19 +44,30 @@ class MonitorSettings:
     http_token: str | None = field(default=None, repr=False)
     stall_seconds: int = WorkerSettings.stall_seconds
     no_text: bool = False
+    feedback_topic: str = "feedback"
+    # Where people reach the page, for the links in alerts.
+    page_url: str | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[\w.-]{1,200}", self.group, re.ASCII):
             raise SettingsError("the monitor names two topics after --group, so use only letters, digits and . _ -")
-        topics = (self.verdict_topic, self.dead_letter_topic, self.alert_topic, self.tally_topic, self.state_topic)
+        topics: tuple[str, ...] = (self.verdict_topic, self.dead_letter_topic, self.alert_topic, self.feedback_topic)
+        topics += (self.tally_topic, self.state_topic)
         if len(set(topics)) < len(topics):
-            raise SettingsError("the verdict, dead-letter and alert topics and the monitor's own two must all differ")
+            raise SettingsError(
+                "the verdict, dead-letter, alert and feedback topics and the monitor's own must all differ"
+            )
         if not 1 <= self.window_seconds < math.inf:
             raise SettingsError("--window-seconds must be 1 or more")
         if not all(0 <= share <= 1 for share in (*self.thresholds.values(), self.resolve_share)):
             raise SettingsError("each rate, and --resolve-share, must be between 0 and 1")
-        for flag, url in (("--webhook-url", self.webhook_url), ("--alertmanager-url", self.alertmanager_url)):
-            if url and not _is_web_address(url):
+        urls = {
+            "--webhook-url": self.webhook_url,
+            "--alertmanager-url": self.alertmanager_url,
+            "--page-url": self.page_url,
+        }
+        for flag, url in urls.items():
+            if url and not is_web_address(url):
                 raise SettingsError(f"{flag} must look like https://host/path")
         if self.http_token and not re.fullmatch(r"[!-~]+", self.http_token):
             raise SettingsError("the token must be printable ASCII with no spaces")
@@ -65,6 +76,9 @@ class MonitorSettings:
                 f"the page shows what your agents said, so serving it on {self.http_host or 'every address'} "
                 "needs a token. Set GROUNDSTREAM_HTTP_TOKEN."
             )
+
+    def link(self, **filters: str) -> str | None:
+        return f"{self.page_url.rstrip('/')}/?{urlencode(filters)}" if self.page_url else None
 
     @property
     def thresholds(self) -> "dict[AlertKind, float]":
@@ -93,7 +107,7 @@ class MonitorSettings:
         return min(max(self.window_seconds / 10, 1), 30)
 
 
-def _is_web_address(url: str) -> bool:
+def is_web_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

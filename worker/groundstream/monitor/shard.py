@@ -1,17 +1,17 @@
 """The windows, incidents and undelivered alerts of one partition. It knows nothing of Kafka."""
 
 import logging
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from groundstream.events import Alert, AlertKind, AlertWindow
+from groundstream.events import Alert, AlertKind, AlertPattern, AlertWindow
+from groundstream.monitor.marks import Marks
 from groundstream.monitor.readings import digest, rfc_3339
 from groundstream.monitor.rules import Ending, Rules
 from groundstream.monitor.seen import Seen
 from groundstream.monitor.settings import MonitorSettings
-from groundstream.monitor.state import Delivery, Incident, Record, SeenIds, Window, window_name
+from groundstream.monitor.state import Delivery, Incident, PastIncident, Record, SeenIds, Window, window_at
 from groundstream.monitor.tallies import Batch, Subject, Tally
 
 log = logging.getLogger(__name__)
@@ -19,14 +19,24 @@ log = logging.getLogger(__name__)
 KEPT_WINDOWS = 5000
 KEPT_DELIVERIES = 3000
 _HISTORY_WINDOWS = 288
+_KEPT_PAST = 50
+# Up to this many agents in trouble are judged after every batch.
+_FEW_WATCHED = 20
+_KINDS: tuple[AlertKind, ...] = get_args(AlertKind)
 
 
 class Shard:
     def __init__(
-        self, settings: MonitorSettings, sinks: Sequence[str], stored: Iterable[Record], losses: Counter[str]
+        self,
+        settings: MonitorSettings,
+        sinks: Sequence[str],
+        stored: Iterable[Record],
+        losses: Counter[str],
+        marks: Marks | None = None,
     ) -> None:
         """`losses` counts what is dropped for want of room: `windows`, and the deliveries of each sink."""
         self._settings, self._sinks, self._rules, self._losses = settings, sinks, Rules(settings), losses
+        self._marks, self._marks_version = marks or Marks(settings), -1
         records = list(stored)
         # The window that has waited longest for a turn comes first.
         self.windows: dict[str, Window] = {}
@@ -34,13 +44,15 @@ class Shard:
         for window in sorted((own for own in records if isinstance(own, Window)), key=lambda own: own.last_arrived):
             self._keep(window.name, window)
         self.incidents = {(own.subject, own.alert.kind): own for own in records if isinstance(own, Incident)}
+        past = sorted((own for own in records if isinstance(own, PastIncident)), key=lambda own: own.resolved.time)
+        self._past = dict.fromkeys(map(_past_name, past))
         waiting = sorted((own for own in records if isinstance(own, Delivery)), key=lambda own: own.queued)
         self.deliveries = {_delivery_name(own): own for own in waiting}
         self._seen = Seen(own for own in records if isinstance(own, SeenIds))
         # Subjects that may have an alert to fire or to resolve.
         self._watched = dict.fromkeys([*self._windows_of, *(subject for subject, _ in self.incidents)])
         self._reached: dict[str, float] = {}
-        self.clock = 0.0
+        self.clock = self._swept_at = 0.0
         self._changes: dict[str, Record | None] = {}
         for delivery in waiting:
             if delivery.sink not in sinks:
@@ -52,7 +64,8 @@ class Shard:
         for tally in counted:
             self._count(tally, batch.id)
         self._advance(batch)
-        for subject in list(self._watched):
+        self._follow_marks()
+        for subject in self._due(counted, now):
             self._judge(subject, now)
         self._forget()
         return counted
@@ -68,18 +81,18 @@ class Shard:
         counts as seen only once its window is saved.
         """
         changes, self._changes = self._changes, {}
-        ranks: dict[type, int] = {Delivery: 0, Incident: 1, Window: 2}
+        ranks: dict[type, int] = {Delivery: 0, PastIncident: 0, Incident: 1, Window: 2}
         ordered = sorted(changes.items(), key=lambda change: ranks.get(type(change[1]), 3))
         ordered += self._seen.take_changes().items()
         return [(name, own.encode() if own else None) for name, own in ordered]
 
     def _count(self, tally: Tally, batch: str) -> None:
         length, arrived = self._settings.window_seconds, max(tally.arrived, self.clock)
-        start = math.floor(tally.time / length) * length
-        name = window_name(tally.subject, start, start + length)
+        name, start = window_at(tally.subject, tally.time, length)
         window = self.windows.get(name)
         if window is None:
             window = Window(subject=tally.subject, start=start, end=start + length, first_arrived=arrived)
+            window.excused = len(self._marks.false_alarms(window))
         elif window.batch == batch and name not in self._changes:
             # A crash came after this window was saved and before its ids were.
             return
@@ -100,18 +113,38 @@ class Shard:
         sources = (f"{topic}/{number}" for topic, count in batch.sources.items() for number in range(count))
         self.clock = max(self.clock, min((self._reached.get(source, 0) for source in sources), default=0))
 
+    def _follow_marks(self) -> None:
+        if self._marks_version == self._marks.version:
+            return
+        self._marks_version = self._marks.version
+        for name, window in self.windows.items():
+            if (false_alarms := len(self._marks.false_alarms(window))) != window.excused:
+                self._rules.excuse(window, false_alarms)
+                self._changes[name], self._watched[window.subject] = window, None
+
+    def _due(self, counted: Sequence[Tally], now: float) -> list[Subject]:
+        """Among many agents in trouble, those with no new turn wait for the next beat."""
+        if len(self._watched) <= _FEW_WATCHED or abs(now - self._swept_at) >= self._settings.beat_seconds / 2:
+            self._swept_at = now
+            return list(self._watched)
+        return [own for own in dict.fromkeys(tally.subject for tally in counted) if own in self._watched]
+
     def _judge(self, subject: Subject, now: float) -> None:
         windows = sorted(self._windows_of.get(subject, {}).values(), key=lambda window: window.start)
-        kinds = get_args(AlertKind)
-        for kind in kinds:
+        for kind in _KINDS:
             while self._step(subject, kind, windows, now):
                 pass
-        if not any((subject, kind) in self.incidents or any(w.open_breach(kind) for w in windows) for kind in kinds):
+        if not any((subject, kind) in self.incidents or any(w.open_breach(kind) for w in windows) for kind in _KINDS):
             del self._watched[subject]
 
     def _step(self, subject: Subject, kind: AlertKind, windows: list[Window], now: float) -> bool:
         if incident := self.incidents.get((subject, kind)):
-            if ending := self._rules.ending(incident, windows, self.clock):
+            if window := self._rules.dismissed(incident, windows):
+                # It is not settled, so that undoing the marks fires it again, as a new incident.
+                window.dismissals += 1
+                self._changes[window.name] = window
+            ending = Ending("recovered", window, []) if window else self._rules.ending(incident, windows, self.clock)
+            if ending:
                 self._resolve(incident, ending, now)
             return ending is not None
         if window := self._rules.firing(kind, windows, self.clock):
@@ -120,12 +153,19 @@ class Shard:
 
     def _fire(self, kind: AlertKind, window: Window, now: float) -> None:
         track = window.tracks[kind]
-        total, count = window.total, track.count
+        total, count = window.total, window.count(kind)
         threshold = self._settings.thresholds[kind]
         if track.breach and count / total <= threshold:
             # Later turns have diluted it.
             total, count = track.breach.total, track.breach.count
-        incident = digest(self._settings.group, kind, window.name)
+        repeat = [window.dismissals] if window.dismissals else []
+        incident = digest(self._settings.group, kind, window.name, *repeat)
+        filters = {"status": kind} | ({} if window.subject.is_pipeline else {"agent": window.subject.key})
+        pattern = None
+        if kind == "hallucinated" and (sightings := self._marks.sightings([window])):
+            top = sightings[0]
+            pattern = AlertPattern(**top.pattern._asdict(), count=top.count, since=rfc_3339(top.first))
+            filters["pattern"] = top.pattern.key
         alert = Alert(
             id=digest(incident, "firing"),
             incident=incident,
@@ -140,7 +180,9 @@ class Shard:
             count=count,
             rate=count / total,
             threshold=threshold,
-            examples=list(track.examples),
+            examples=[own for own in track.examples if self._marks.label(own.id) != "false_alarm"],
+            pattern=pattern,
+            url=self._settings.link(**filters),
         )
         opened = self.incidents[window.subject, kind] = Incident(
             subject=window.subject, start=window.start, alert=alert
@@ -168,7 +210,17 @@ class Shard:
             "rate": 0.0 if ending.reason == "quiet" else shown.count(kind) / shown.total,
             "examples": [],
         }
-        self._queue(incident.alert.model_copy(update=figures | change), now)
+        resolved = incident.alert.model_copy(update=figures | change | {"pattern": None})
+        self._queue(resolved, now)
+        fired = incident.alert.model_copy(update={"examples": []})
+        self._remember(PastIncident(subject=incident.subject, fired=fired, resolved=resolved))
+
+    def _remember(self, past: PastIncident) -> None:
+        name = _past_name(past)
+        self._past[name], self._changes[name] = None, past
+        while len(self._past) > _KEPT_PAST:
+            del self._past[oldest := next(iter(self._past))]
+            self._changes[oldest] = None
 
     def _queue(self, alert: Alert, now: float) -> None:
         who = f"tenant={alert.tenant!r} agent={alert.agent!r}"
@@ -215,6 +267,10 @@ def _bounds(window: Window) -> AlertWindow:
 
 def _incident_name(incident: Incident) -> str:
     return f"incident/{incident.subject.key}/{incident.alert.kind}"
+
+
+def _past_name(past: PastIncident) -> str:
+    return f"past/{past.fired.incident}"
 
 
 def _delivery_name(delivery: Delivery) -> str:

@@ -119,12 +119,15 @@ async def _post(url: str, body: Any) -> None:
 
 
 def _headers(alert: Alert) -> list[tuple[str, bytes]]:
+    return [*event_headers(alert.id, "groundstream.alert"), ("state", alert.state.encode())]
+
+
+def event_headers(event_id: str, event_type: str) -> list[tuple[str, bytes]]:
     attributes = {
         "ce_specversion": "1.0",
-        "ce_id": alert.id,
-        "ce_type": "groundstream.alert",
+        "ce_id": event_id,
+        "ce_type": event_type,
         "ce_source": "/groundstream/monitor",
         "content-type": "application/json",
-        "state": alert.state,
     }
     return [(name, value.encode()) for name, value in attributes.items()]

@@ -1,10 +1,14 @@
 """The records of the monitor's table. A key is `partition/sort/name`. Times are seconds since 1970."""
 
 import logging
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from pydantic import Field
 
 from groundstream.events import Alert, AlertExample, AlertKind
+from groundstream.monitor.patterns import Pattern
 from groundstream.monitor.tallies import Subject, Tally
 from groundstream.monitor.versioning import Part, Versioned
 
@@ -31,6 +35,14 @@ class Track(Part):
     breach: Breach | None = None
 
 
+class Sighting(NamedTuple):
+    """The turns that have one pattern, and the time of the first."""
+
+    pattern: Pattern
+    count: int  # type: ignore[assignment]
+    first: float
+
+
 class Window(Versioned):
     subject: Subject
     start: float
@@ -44,6 +56,12 @@ class Window(Versioned):
     # Turns that have a span or a call finding of each type, and that contradict each field.
     types: dict[str, int] = Field(default_factory=dict)
     fields: dict[str, int] = Field(default_factory=dict)
+    patterns: dict[str, Sighting] = Field(default_factory=dict)
+    # For each partition of the verdict topic, the first and the last offset of its turns.
+    offsets: dict[int, tuple[int, int]] = Field(default_factory=dict)
+    # Its hallucinated turns that are marked as false alarms, and how often such marks have ended an alert on it.
+    excused: int = 0
+    dismissals: int = 0
     # The kinds for which a resolved alert has covered this window.
     settled: list[AlertKind] = Field(default_factory=list)
     # The last batch that was counted here.
@@ -53,8 +71,18 @@ class Window(Versioned):
     def name(self) -> str:
         return window_name(self.subject, self.start, self.end)
 
+    @property
+    def sightings(self) -> Iterable[Sighting]:
+        """A window that an earlier release counted knows only its fields."""
+        if self.patterns or self.offsets:
+            return self.patterns.values()
+        contradicted = ((Pattern("tool_output_contradiction", field=path), own) for path, own in self.fields.items())
+        return (Sighting(pattern, count, self.start) for pattern, count in contradicted)
+
     def count(self, kind: AlertKind) -> int:
-        return self.tracks[kind].count if kind in self.tracks else 0
+        """False alarms are left out."""
+        counted = self.tracks[kind].count if kind in self.tracks else 0
+        return max(0, counted - self.excused) if kind == "hallucinated" else counted
 
     def open_breach(self, kind: AlertKind) -> Breach | None:
         return self.tracks[kind].breach if kind in self.tracks and kind not in self.settled else None
@@ -76,6 +104,15 @@ class Window(Versioned):
                 # Paths can hold ids, so there is no end to them. The oldest of the rarest makes room.
                 del self.fields[min(self.fields, key=self.fields.__getitem__)]
             self.fields[path] = self.fields.get(path, 0) + 1
+        for pattern in tally.patterns:
+            if pattern.key not in self.patterns and len(self.patterns) >= _FIELDS:
+                del self.patterns[min(self.patterns, key=lambda key: self.patterns[key].count)]
+            _, count, first = self.patterns.get(pattern.key, (pattern, 0, tally.time))
+            self.patterns[pattern.key] = Sighting(pattern, count + 1, min(first, tally.time))
+        if tally.place:
+            partition, offset = tally.place
+            lowest, highest = self.offsets.get(partition, (offset, offset))
+            self.offsets[partition] = (min(lowest, offset), max(highest, offset))
 
 
 class Incident(Versioned):
@@ -85,6 +122,12 @@ class Incident(Versioned):
     # Of the window that fired it.
     start: float
     alert: Alert
+
+
+class PastIncident(Versioned):
+    subject: Subject
+    fired: Alert
+    resolved: Alert
 
 
 class Delivery(Versioned):
@@ -101,12 +144,24 @@ class SeenIds(Versioned):
     ids: str = ""
 
 
-Record = Window | Incident | Delivery | SeenIds
-_SORTS: dict[str, type[Record]] = {"window": Window, "incident": Incident, "delivery": Delivery, "ids": SeenIds}
+Record = Window | Incident | PastIncident | Delivery | SeenIds
+_SORTS: dict[str, type[Record]] = {
+    "window": Window,
+    "incident": Incident,
+    "past": PastIncident,
+    "delivery": Delivery,
+    "ids": SeenIds,
+}
 
 
 def window_name(subject: Subject, start: float, end: float) -> str:
     return f"window/{subject.key}/{start:.3f}-{end:.3f}"
+
+
+def window_at(subject: Subject, time: float, length: float) -> tuple[str, float]:
+    """The name and the start of the window that a turn falls in."""
+    start = math.floor(time / length) * length
+    return window_name(subject, start, start + length), start
 
 
 def read_record(key: str, value: bytes) -> Record | None:

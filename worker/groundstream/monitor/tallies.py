@@ -1,19 +1,18 @@
 """What is counted of each record. Tallies travel in batches to the partition that keeps their agent's windows."""
 
-import re
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-import orjson
 from pydantic import Field
 
 from groundstream.events import AlertExample, AlertKind, Span
-from groundstream.monitor.readings import Reading, clipped, digest, json_text
+from groundstream.monitor.patterns import Pattern, patterns_of, span_pattern
+from groundstream.monitor.readings import Reading, clipped, digest, json_text, letter_fields
 from groundstream.monitor.versioning import Part, Versioned
 
 _EXAMPLE_SPANS = 3
 _TEXT_CHARS = 200
 _FIELDS = 10
-_INDEX = re.compile(r"\[\d+\]")
 
 
 class Subject(NamedTuple):
@@ -25,7 +24,16 @@ class Subject(NamedTuple):
 
     @property
     def key(self) -> str:
-        return digest(*self)
+        return _key(self)
+
+    @property
+    def named(self) -> dict[str, Any]:
+        return {"key": self.key, "tenant": self.tenant, "agent": self.agent}
+
+
+@lru_cache(maxsize=65_536)
+def _key(subject: Subject) -> str:
+    return digest(*subject)
 
 
 PIPELINE = Subject(None, None, True)
@@ -40,7 +48,10 @@ class Tally(Part):
     kind: AlertKind | None = None
     types: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()
+    patterns: tuple[Pattern, ...] = ()
     example: AlertExample | None = None
+    # The verdict's partition and offset.
+    place: tuple[int, int] | None = None
 
 
 class Batch(Versioned):
@@ -52,10 +63,9 @@ class Batch(Versioned):
     sources: dict[str, int] = Field(default_factory=dict)
 
 
-def verdict_tallies(reading: Reading, time: float, arrived: float) -> list[Tally]:
+def verdict_tallies(reading: Reading, time: float, arrived: float, place: tuple[int, int] | None = None) -> list[Tally]:
     subject = Subject(reading.tenant, reading.agent)
-    paths = (span.evidence.path for span in reading.spans if span.evidence and span.evidence.path)
-    fields = dict.fromkeys(clipped(_INDEX.sub("[*]", path), _TEXT_CHARS) for path in paths)
+    fields = dict.fromkeys(field for span in reading.spans if (field := span_pattern(span).field))
     own = Tally(
         subject=subject,
         id=digest(*subject, reading.id),
@@ -64,7 +74,9 @@ def verdict_tallies(reading: Reading, time: float, arrived: float) -> list[Tally
         kind=None if reading.status == "grounded" else reading.status,
         types=tuple(reading.types),
         fields=tuple(fields)[:_FIELDS],
+        patterns=patterns_of(reading),
         example=None if reading.status == "grounded" else _example(reading),
+        place=place,
     )
     # A dead letter has no time but its arrival, so it is weighed against the verdicts that arrive with it.
     return [own, Tally(subject=PIPELINE, id=digest(own.id), time=arrived, arrived=arrived)]
@@ -72,12 +84,8 @@ def verdict_tallies(reading: Reading, time: float, arrived: float) -> list[Tally
 
 def letter_tally(value: bytes, place: str, arrived: float) -> Tally:
     """Whatever is on the dead-letter topic counts. A letter that a worker sent twice counts once."""
-    try:
-        letter = orjson.loads(value)
-        name, code = "{topic}-{partition}-{offset}".format_map(letter["source"]), str(letter["code"])
-    except (ValueError, LookupError, TypeError, RecursionError):
-        name, code = place, "unreadable"
-    example = AlertExample(id=clipped(name, 300), note=clipped(code, _TEXT_CHARS))
+    name, letter = letter_fields(value, place)
+    example = AlertExample(id=clipped(name, 300), note=clipped(str(letter["code"]), _TEXT_CHARS))
     return Tally(subject=PIPELINE, id=digest(name), time=arrived, arrived=arrived, kind="dead_letters", example=example)
 
 
@@ -108,6 +116,6 @@ def _cut(span: Span) -> Span:
         path = evidence.path and clipped(evidence.path, _TEXT_CHARS)
         evidence = evidence.model_copy(update={"source": clipped(evidence.source, 80), "path": path, "value": value})
     detectors = [clipped(name, 40) for name in span.detectors[:8]]
-    return span.model_copy(
-        update={"text": clipped(span.text, _TEXT_CHARS), "detectors": detectors, "evidence": evidence}
-    )
+    pattern = span_pattern(span)
+    names = {"detectors": detectors, "check": pattern.check, "tool": pattern.tool}
+    return span.model_copy(update={"text": clipped(span.text, _TEXT_CHARS), "evidence": evidence} | names)

@@ -1,4 +1,4 @@
-"""Check the topics that the monitor reads and writes, and create its own two."""
+"""Check the topics that the monitor reads and writes, and create its own."""
 
 import logging
 import time
@@ -6,11 +6,11 @@ from contextlib import closing, suppress
 from typing import Any
 
 from kafka import KafkaAdminClient
-from kafka.errors import TopicAlreadyExistsError
+from kafka.errors import KafkaError, TopicAlreadyExistsError
 
 from groundstream.errors import BrokerError
 from groundstream.monitor.settings import MonitorSettings
-from groundstream.stream.clients import connect, explained
+from groundstream.stream.clients import connect, describe, explained
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,7 @@ def prepare_monitor_topics(settings: MonitorSettings) -> None:
                 wanted = {"num_partitions": partitions, "configs": own.get(topic, {})}
                 admin.create_topics({topic: wanted}, wait_for_metadata=True)
                 log.info("created the topic %s with %d partitions", topic, partitions)
+        _create_feedback_topic(admin, settings.feedback_topic)
         deadline = time.monotonic() + settings.kafka.connect_timeout_seconds
         with explained("list the topics"):
             while len(sizes := _partition_counts(admin, [*shared, *own])) < len(shared) + len(own):
@@ -45,6 +46,18 @@ def prepare_monitor_topics(settings: MonitorSettings) -> None:
                 time.sleep(0.1)
     if len({sizes[topic] for topic in own}) > 1:
         raise BrokerError(f"the topics {' and '.join(map(repr, own))} must have the same number of partitions")
+
+
+def _create_feedback_topic(admin: Any, topic: str) -> None:
+    """A monitor that may not have this topic still counts and alerts."""
+    try:
+        if not _partition_counts(admin, [topic]):
+            wanted = {"num_partitions": 1, "configs": {"cleanup.policy": "compact"}}
+            with suppress(TopicAlreadyExistsError):
+                admin.create_topics({topic: wanted}, wait_for_metadata=True)
+                log.info("created the topic %s", topic)
+    except KafkaError as error:
+        log.warning("cannot create the topic %r (%s). Create it, with cleanup.policy=compact.", topic, describe(error))
 
 
 def _partition_counts(admin: Any, topics: list[str]) -> dict[str, int]:

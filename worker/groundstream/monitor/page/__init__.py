@@ -1,1 +1,1 @@
-"""The read-only page. It follows the topics outside the group, so every monitor shows every agent."""
+"""The page. It follows the topics outside the group, so every monitor shows every agent."""

@@ -1,4 +1,4 @@
-"""Feed the board from the table's changelog and from the end of the verdict topic."""
+"""Feed the board from the table's changelog and from the ends of the verdict and dead-letter topics."""
 
 import asyncio
 import logging
@@ -8,20 +8,22 @@ from aiokafka import AIOKafkaConsumer
 from aiokafka.errors import KafkaError
 
 from groundstream.monitor.connection import consumer_options
+from groundstream.monitor.page.archive import held_from
 from groundstream.monitor.page.board import Board
-from groundstream.monitor.readings import arrival, read_verdict
+from groundstream.monitor.page.letters import KEPT_LETTERS
+from groundstream.monitor.page.recent import KEPT_VERDICTS
+from groundstream.monitor.readings import arrival
 from groundstream.monitor.settings import MonitorSettings
 
 log = logging.getLogger(__name__)
 
-_LOOK_BACK = 200
 _RETRY_SECONDS = 5
 
 
 async def keep_following(settings: MonitorSettings, board: Board) -> None:
     while True:
         options = consumer_options(settings.kafka, metadata_max_age_ms=30_000) | {"auto_offset_reset": "earliest"}
-        consumer = AIOKafkaConsumer(settings.state_topic, settings.verdict_topic, **options)
+        consumer = AIOKafkaConsumer(settings.state_topic, settings.verdict_topic, settings.dead_letter_topic, **options)
         try:
             await consumer.start()
             await _follow(consumer, settings, board)
@@ -37,17 +39,22 @@ async def _follow(consumer: AIOKafkaConsumer, settings: MonitorSettings, board: 
     board.start_loading()
     partitions = consumer.assignment()
     starts, ends = await consumer.beginning_offsets(list(partitions)), await consumer.end_offsets(list(partitions))
+    kept = {settings.verdict_topic: KEPT_VERDICTS, settings.dead_letter_topic: KEPT_LETTERS}
     for partition in partitions:
-        if partition.topic == settings.verdict_topic:
-            consumer.seek(partition, max(starts[partition], ends[partition] - _LOOK_BACK))
+        if partition.topic in kept:
+            consumer.seek(partition, max(starts[partition], ends[partition] - kept[partition.topic]))
     while consumer.assignment() == partitions:
         # Small helpings, as this shares a thread with the counting.
         for partition, records in (await consumer.getmany(timeout_ms=250, max_records=200)).items():
             for record in records:
                 if partition.topic == settings.state_topic:
                     board.change((record.key or b"").decode(errors="replace"), record.value)
-                elif record.value and (reading := read_verdict(record.value, not settings.no_text)):
-                    board.recent.add(reading, arrival(record.timestamp / 1000, time.time()))
+                elif partition.topic == settings.verdict_topic:
+                    if held := held_from(record, not settings.no_text):
+                        board.recent.add(held.reading, held.arrived, held.place, held.value)
+                elif record.value is not None:
+                    place = f"{record.topic}-{record.partition}-{record.offset}"
+                    board.letters.add(record.value, place, arrival(record.timestamp / 1000, time.time()))
         if board.is_loading:
             board.is_loading = any([await consumer.position(own) < end for own, end in ends.items()])
         await asyncio.sleep(0)

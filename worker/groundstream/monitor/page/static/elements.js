@@ -15,7 +15,7 @@ export const byId = (id) => document.getElementById(id);
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat().filter((child) => child || child === 0));
+  node.append(...children.flat(Infinity).filter((child) => child || child === 0));
   return node;
 }
 
@@ -26,12 +26,12 @@ export const svg = (tag, attributes, ...children) =>
 // Makes a list show `items`. Those that have not changed keep their nodes, and so their focus and selection.
 export function reconcile(list, items, keyOf, build) {
   const old = new Map([...list.children].map((node) => [node.dataset.key, node]));
-  const focused = list.contains(document.activeElement) && document.activeElement.dataset.agent;
+  const focused = list.contains(document.activeElement) && document.activeElement.dataset.focus;
   const nodes = items.map((item) => old.get(keyOf(item)) ?? filled(build(item), { "data-key": keyOf(item) }, []));
   for (const node of old.values()) if (!nodes.includes(node)) node.remove();
   nodes.forEach((node, at) => list.children[at] === node || list.insertBefore(node, list.children[at] ?? null));
   if (focused && !list.contains(document.activeElement)) {
-    list.querySelector(`[data-agent="${focused}"]`)?.focus({ preventScroll: true });
+    list.querySelector(`[data-focus="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
   }
 }
 
@@ -65,6 +65,8 @@ export function agentName({ agent, tenant }) {
   const own = html("bdi", { class: "agent" }, agent ?? "unnamed agent");
   return html("span", { class: "who" }, own, tenant && html("span", { class: "muted" }, " · ", html("bdi", {}, tenant)));
 }
+
+export const sentence = (wording) => wording.map(([text, isName]) => (isName ? html("code", {}, text) : text));
 
 export function meter(share) {
   const bar = html("span", {});

@@ -1,33 +1,39 @@
-// Asks the monitor for news every two seconds, and keeps the filters in the address so that a view can be shared.
-import { TYPES, agentText, byId, counted, html, reconcile } from "./elements.js";
+// Asks the monitor for news every two seconds, in a background tab too, and says when what it shows is not live.
+import { filters, go, href } from "./address.js";
+import { showAlerts, showPrecision } from "./alerts.js";
+import { Declined, Refused, forgetToken, get, useToken } from "./client.js";
+import { TYPES, agentText, byId, clock, counted, html, reconcile, sentence } from "./elements.js";
 import { showOverview } from "./overview.js";
-import { isBeingRead, showVerdicts, showWaiting } from "./verdicts.js";
+import * as list from "./verdicts.js";
 
 const PERIOD_MS = 2000;
-const ROWS = 25;
-const FILTERS = ["agent", "status", "type"];
+const SELECTS = ["agent", "status", "type"];
 // Behind by more records than this, the page says so.
 const NOTABLE_LAG = 500;
 
-const filters = Object.fromEntries(FILTERS.map((name) => [name, new URLSearchParams(location.search).get(name) ?? ""]));
-let [limit, isPaused, timer, latestRequest] = [ROWS, false, 0, 0];
+let [isPaused, timer, latestRequest, overview, trouble, waiting] = [false, 0, 0, null, "", ""];
+// The filters that the list was last asked for, and whether it has yet to show them.
+let [listed, isOwed] = [null, true];
 
-class Refused extends Error {}
-
-async function get(path, query) {
-  const token = sessionStorage.getItem("token");
-  const reply = await fetch(`api/${path}?${new URLSearchParams(query)}`, {
-    headers: token ? { Authorization: `Bearer ${token}` } : {},
-    signal: AbortSignal.timeout(15000),
-  });
-  if (reply.status === 401) throw new Refused();
-  if (!reply.ok) throw new Error(`HTTP ${reply.status}`);
-  return reply.json();
+function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
-function say(state, text) {
+function showState() {
+  const isHeld = !isPaused && !byId("board").hidden && list.isHeld();
+  const behind = overview?.lag > NOTABLE_LAG && `Catching up on ${counted(overview.lag, "record")}`;
+  const problem = trouble || (overview?.problem && `Not live: ${overview.problem}`) || behind;
+  const skipped = overview?.unreadable ? `, and skipped ${counted(overview.unreadable, "unreadable record")}` : "";
+  let [state, text] = problem ? ["stale", problem] : ["live", `Live${skipped}`];
+  if (!byId("sign-in").hidden) [state, text] = ["", "Locked"];
+  else if (!problem && (isPaused || isHeld)) [state, text] = ["held", isPaused ? "Paused" : "List paused"];
   byId("health").className = state;
-  if (byId("health").textContent !== text) byId("health").textContent = text;
+  setText("health", text);
+  byId("newer").hidden = !(isHeld && waiting && !problem);
+  setText("newer", `Show ${waiting}`);
+  byId("verdicts").classList.toggle("held", isHeld || isPaused);
+  const flag = trouble ? "(offline) " : overview?.alert_count ? `(${overview.alert_count} firing) ` : "";
+  document.title = `${flag}groundstream`;
 }
 
 function showOnly(id) {
@@ -35,92 +41,132 @@ function showOnly(id) {
   byId("pause").hidden = id !== "board";
 }
 
-function show(overview, recent, isAsked) {
-  const isEmpty = !overview.choices.length && !overview.totals.dead_letters && !overview.alert_count;
-  showOnly(isEmpty ? (overview.problem ? null : "empty") : "board");
-  byId("topic").textContent = overview.verdict_topic;
-  document.title = `${overview.alert_count ? `(${overview.alert_count} firing) ` : ""}groundstream`;
-  const skipped = overview.unreadable ? `, and skipped ${counted(overview.unreadable, "unreadable record")}` : "";
-  if (overview.problem) say("stale", `Not live: ${overview.problem}`);
-  else if (overview.lag > NOTABLE_LAG) say("stale", `Catching up on ${counted(overview.lag, "record")}`);
-  else say(isPaused ? "" : "live", isPaused ? "Paused" : `Live${skipped}`);
-
-  const choices = [{ key: "", text: "All agents" }, ...overview.choices.map((own) => ({ key: own.key, text: agentText(own) }))];
-  if (!choices.some((own) => own.key === filters.agent)) choices.push({ key: filters.agent, text: "An agent with no recent turns" });
+function showFilters() {
+  const wanted = filters();
+  const choices = [{ key: "", text: "All agents" }, ...(overview?.choices ?? []).map((own) => ({ key: own.key, text: agentText(own) }))];
+  if (!choices.some((own) => own.key === wanted.agent)) choices.push({ key: wanted.agent, text: "An agent with no recent turns" });
   reconcile(byId("agent"), choices, (own) => own.key + own.text, (own) => html("option", { value: own.key }, own.text));
-  for (const name of FILTERS) if (isAsked) byId(name).value = filters[name];
-  showOverview(overview, filters.agent);
-  if (isAsked || !isBeingRead()) showVerdicts(recent, (id) => get("verdict", { id }));
-  else showWaiting(recent);
+  for (const name of SELECTS) if (byId(name).value !== wanted[name]) byId(name).value = wanted[name];
+  byId("agent").disabled = byId("type").disabled = wanted.status === "dead_letters";
+  setText("recent-title", wanted.status === "dead_letters" ? "Dead letters" : "Verdicts");
+  const narrowings = [
+    wanted.pattern && { without: { pattern: "" }, words: overview?.chosen_pattern ?? [["one pattern", false]] },
+    wanted.to && { without: { from: "", to: "" }, words: [[`${clock(+wanted.from)} to ${clock(+wanted.to)}`, false]] },
+  ].filter(Boolean);
+  reconcile(byId("narrowings"), narrowings, (own) => JSON.stringify([own, wanted]), ({ without, words }) =>
+    html("li", {}, html("a", { href: href({ ...wanted, ...without }), title: "Remove this filter" }, html("span", {}, sentence(words)))));
 }
 
-async function refresh(isAsked) {
+function show(rows, isAsked) {
+  const isEmpty = !overview.choices.length && !overview.totals.dead_letters && !overview.alert_count;
+  showOnly(isEmpty ? "empty" : "board");
+  setText("topic", overview.verdict_topic);
+  showFilters();
+  showAlerts(overview);
+  showOverview(overview, filters().agent);
+  showPrecision(overview);
+  if (isAsked || !list.isHeld()) list.showRows(rows);
+  waiting = list.waitingIn(rows);
+}
+
+async function update(request) {
+  const { agent, pattern } = filters();
+  const isAsked = isOwed;
+  const draws = isAsked || !(isPaused || document.hidden);
+  const [fresh, rows] = await Promise.all([get("overview", { agent, pattern }), draws && list.fetchRows(isAsked)]);
+  if (request !== latestRequest) return;
+  trouble = "";
+  // A monitor that has just started would blank the page, and then fill it again.
+  overview = fresh.loading ? { ...overview, problem: fresh.problem } : fresh;
+  byId("sign-in").hidden = true;
+  if (fresh.loading || !draws) return;
+  list.steadily(() => show(rows, isAsked));
+  if (isAsked) await list.followAddress();
+  else await list.loadOpen();
+  if (request === latestRequest) isOwed = false;
+}
+
+async function refresh() {
   clearTimeout(timer);
   const request = ++latestRequest;
   try {
-    const replies = await Promise.all([get("overview", { agent: filters.agent }), get("verdicts", { ...filters, limit })]);
-    if (request === latestRequest) show(...replies, isAsked);
+    await update(request);
   } catch (error) {
     if (error instanceof Refused) return askForToken();
+    if (request !== latestRequest) return;
     console.error(error);
-    say("stale", "Not live: the monitor does not answer");
+    const hasCause = error instanceof Declined && [400, 403, 503].includes(error.status) && error.message.length < 200;
+    trouble = `Not live: ${hasCause ? error.message : "the monitor does not answer"}`;
+    if (isOwed) list.clearRows("These records will show when the monitor answers.");
   }
-  if (request === latestRequest && !isPaused) timer = setTimeout(() => document.hidden || refresh(false), PERIOD_MS);
+  showState();
+  if (request === latestRequest) timer = setTimeout(refresh, PERIOD_MS);
 }
 
 function askForToken() {
-  byId("refusal").textContent = sessionStorage.getItem("token") ? "That token is not the right one." : "";
-  sessionStorage.removeItem("token");
-  say("", "Locked");
+  if (forgetToken()) setText("refusal", "That token is not the right one.");
   showOnly("sign-in");
+  showState();
   byId("token").focus();
 }
 
-function useToken(token) {
-  // Nothing else can travel in a header.
-  sessionStorage.setItem("token", token.trim().replace(/[^!-~]/g, "?"));
+// Makes the page agree with its address. The list is emptied at once, so it never shows what the filters exclude.
+function followAddress() {
+  if (listed !== href(filters())) list.clearRows("Loading…");
+  [listed, isOwed] = [href(filters()), true];
+  showFilters();
+  return refresh();
 }
 
-function filter(change) {
-  Object.assign(filters, change);
-  limit = ROWS;
-  const query = new URLSearchParams(Object.entries(filters).filter(([, value]) => value)).toString();
-  history.replaceState(null, "", query ? `?${query}` : location.pathname);
-  return refresh(true);
+async function followLink(event) {
+  const link = event.target.closest("a[href^='?']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(link.getAttribute("href"));
+  if (link.matches(".permalink")) return;
+  await followAddress();
+  byId("recent").scrollIntoView();
+  // The next key opens the first record.
+  const isByKey = event.detail === 0;
+  ((isByKey && document.querySelector("#verdicts summary")) || byId("recent-title")).focus({ preventScroll: true });
 }
 
 byId("type").append(...Object.entries(TYPES).map(([value, text]) => html("option", { value }, text)));
-for (const name of FILTERS) byId(name).addEventListener("change", () => filter({ [name]: byId(name).value }));
-byId("board").addEventListener("click", async ({ target }) => {
-  const { agent, status } = target.closest("button[data-agent]")?.dataset ?? {};
-  if (status) {
-    await filter({ agent, status, type: "" });
-    byId("recent").scrollIntoView();
-    byId("agent").focus({ preventScroll: true });
-  } else if (agent) {
-    filter({ agent: agent === filters.agent ? "" : agent });
-  }
-});
-byId("more").addEventListener("click", () => {
-  limit += ROWS;
-  refresh(true);
+for (const name of SELECTS) {
+  byId(name).addEventListener("change", () => {
+    const chosen = { [name]: byId(name).value };
+    // A pattern is one agent's, and only hallucinated turns have one.
+    const rest = chosen.status === "dead_letters" ? {} : { ...filters(), ...(name !== "type" && { pattern: "" }) };
+    go(href({ ...rest, ...chosen }));
+    followAddress();
+  });
+}
+byId("board").addEventListener("click", followLink);
+byId("more").addEventListener("click", () => list.showMore().then(showState, refresh));
+byId("newer").addEventListener("click", async () => {
+  list.release();
+  await followAddress();
+  byId("recent").scrollIntoView();
 });
 byId("pause").addEventListener("click", () => {
   isPaused = !isPaused;
   byId("pause").setAttribute("aria-pressed", isPaused);
-  refresh(false);
+  showState();
+  refresh();
 });
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
   useToken(byId("token").value);
   byId("token").value = "";
-  refresh(true);
+  refresh();
 });
-document.addEventListener("visibilitychange", () => document.hidden || isPaused || refresh(false));
+list.listen(showState, refresh);
+addEventListener("popstate", followAddress);
+document.addEventListener("visibilitychange", () => document.hidden || !byId("sign-in").hidden || refresh());
 
 // A fragment reaches no server and no log.
 if (location.hash.startsWith("#token=")) {
   useToken(new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token"));
   history.replaceState(null, "", location.pathname + location.search);
 }
-refresh(true);
+followAddress();

@@ -1,86 +1,171 @@
-// The list of recent verdicts. A row opens to show the whole answer, what the tools returned, and each detector.
-import { agentName, byId, clock, html, meter, number, reconcile, typeName } from "./elements.js";
+// The list of verdicts or dead letters. It holds still while someone reads it, and says so.
+import { filters, go, href, opened } from "./address.js";
+import { get } from "./client.js";
+import { byId, counted, html, number, reconcile } from "./elements.js";
+import { followMark, letterRow, load, mark, verdictRow } from "./rows.js";
 
-export function showVerdicts({ verdicts, matching }, loadDetail) {
-  const rows = verdicts.length ? verdicts : [null];
-  reconcile(byId("verdicts"), rows, (row) => (row ? `id ${row.id}` : "none"), (row) =>
-    row ? item(row, loadDetail) : html("li", { class: "muted none" }, "No recent verdict matches."));
-  byId("more").hidden = matching <= verdicts.length;
-  byId("verdicts-note").textContent = matching ? `The latest ${number(verdicts.length)} of ${number(matching)} held.` : "";
+const ROWS = 25;
+const list = byId("verdicts");
+
+let rows = [];
+let [isPointedAt, isLonger, isExhausted] = [false, false, false];
+
+const ofLetters = () => filters().status === "dead_letters";
+const allOpen = () => [...list.querySelectorAll(".verdict[open]")];
+const rowNamed = (id) => [...list.querySelectorAll(".verdict")].find((own) => own.dataset.id === id);
+
+export const isHeld = () => isPointedAt || isLonger || Boolean(list.querySelector(".verdict[open], :focus-visible"));
+
+// A search also reads the topic for what the monitor's memory lacks.
+export async function fetchRows(searches, more = {}) {
+  const askedAt = performance.now();
+  const reply = await get(ofLetters() ? "letters" : "verdicts", { ...filters(), limit: ROWS, search: searches && 1, ...more });
+  return { ...reply, rows: reply.verdicts ?? reply.letters, askedAt };
 }
 
-// The list holds still while someone reads it.
-export function isBeingRead() {
-  return Boolean(byId("verdicts").querySelector("details[open], summary:focus-visible"));
+export function clearRows(why) {
+  rows = [];
+  isLonger = isExhausted = false;
+  list.replaceChildren(html("li", { class: "muted none", "data-key": "waiting" }, why));
+  byId("more").hidden = true;
+  byId("verdicts-note").textContent = "";
 }
 
-export function showWaiting({ verdicts }) {
-  const shown = new Set([...byId("verdicts").children].map((node) => node.dataset.key));
-  if (verdicts.some((row) => !shown.has(`id ${row.id}`))) {
-    byId("verdicts-note").textContent = "Newer verdicts will show when you close this one or leave the list.";
+export function showRows(reply) {
+  isLonger = false;
+  draw(reply.rows, reply);
+}
+
+// How many newer rows wait behind a held list, in words.
+export function waitingIn(reply) {
+  followMarks(reply);
+  const shown = new Set(rows.map((row) => row.id));
+  const newest = Math.max(0, ...rows.map((row) => row.arrived));
+  const count = reply.rows.filter((row) => !shown.has(row.id) && row.arrived >= newest).length;
+  return count ? `${count}${count === ROWS ? "+" : ""} new` : "";
+}
+
+function draw(shown, reply) {
+  rows = shown;
+  const none = ofLetters() ? "There is no dead letter." : "No recent verdict matches.";
+  reconcile(list, rows.length ? rows : [null], (row) => (row ? `id ${row.id}` : "none"), (row) =>
+    row ? (ofLetters() ? letterRow : verdictRow)(row) : html("li", { class: "muted none" }, none));
+  followMarks(reply);
+  if (reply.searched) isExhausted = reply.searched === "all";
+  const known = Math.max(reply.matching, rows.length);
+  const beyond = (reply.counted ?? 0) > known;
+  byId("more").hidden = known <= rows.length && !(beyond && !isExhausted);
+  let note = rows.length ? `${number(rows.length)} of ${number(known)} held.` : "";
+  if (beyond && !isExhausted) note = `${number(rows.length)} of ${filters().type ? "up to " : ""}${number(reply.counted)} counted.`;
+  else if (beyond && !filters().type) note += ` ${counted(reply.counted - known, "more turn")} can no longer be read from the topic.`;
+  if (reply.searched === "part") note += " The search of the topic ran out of time.";
+  byId("verdicts-note").textContent = note;
+}
+
+function followMarks({ rows: fresh, askedAt }) {
+  for (const row of fresh) if (rowNamed(row.id)) followMark(rowNamed(row.id), row.mark, askedAt);
+}
+
+export async function showMore() {
+  const [search, until] = [href(filters()), Math.max(0, ...rows.map((row) => row.arrived))];
+  isLonger = true;
+  const reply = await fetchRows(true, { limit: rows.length + ROWS, until });
+  if (search !== href(filters())) return;
+  const shown = new Set(rows.map((row) => row.id));
+  steadily(() => draw([...rows, ...reply.rows.filter((row) => !shown.has(row.id))], reply));
+}
+
+export const loadOpen = () => Promise.all(allOpen().map(load));
+
+// Opens the verdict that the address names, and no other. One that the list lacks goes to its top.
+export async function followAddress() {
+  const { verdict: id, at } = opened();
+  for (const own of allOpen()) own.open = own.dataset.id === id;
+  byId("lost").hidden = true;
+  if (!id || rowNamed(id)?.open) return;
+  if (!rowNamed(id)) {
+    try {
+      const row = await get("verdict", { id, at });
+      if (id !== opened().verdict || rowNamed(id)) return;
+      const item = verdictRow(row);
+      item.dataset.key = `id ${id}`;
+      list.querySelector(".none")?.remove();
+      list.prepend(item);
+      rows = [row, ...rows];
+    } catch (error) {
+      if (error.status !== 404) throw error;
+      byId("lost").hidden = false;
+      byId("recent").scrollIntoView();
+      return;
+    }
+  }
+  const details = rowNamed(id);
+  details.open = true;
+  await load(details);
+  details.scrollIntoView();
+  details.querySelector("summary").focus({ preventScroll: true });
+}
+
+export function release() {
+  for (const own of allOpen()) own.open = false;
+  go(href(filters()), true);
+}
+
+// Runs `change`, and keeps the row that is being read where it was on the screen.
+export function steadily(change) {
+  const isInView = (node) => node.getBoundingClientRect().bottom > 0 && node.getBoundingClientRect().top < innerHeight;
+  const candidates = [...(isPointedAt ? list.querySelectorAll(":scope > :hover") : []), ...allOpen(), ...(isHeld() ? list.children : [])];
+  const anchor = candidates.find(isInView);
+  const top = anchor?.getBoundingClientRect().top;
+  change();
+  if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
+}
+
+function toggle(details) {
+  details.open = !details.open;
+  if (details.open) {
+    go(href({ ...filters(), verdict: details.dataset.id, at: details.dataset.at }));
+    load(details);
+  } else if (opened().verdict === details.dataset.id) {
+    const other = allOpen().at(-1)?.dataset;
+    go(href({ ...filters(), verdict: other?.id, at: other?.at }), true);
   }
 }
 
-function item(row, loadDetail) {
-  const body = html("div", { class: "detail" });
-  const details = html(
-    "details", { "data-id": row.id },
-    html("summary", {},
-      html("span", { class: "line" },
-        html("span", { class: `badge ${row.status}` }, row.status), agentName(row),
-        html("span", { class: "types" }, row.types.map(chip)), html("time", { class: "muted" }, clock(row.time))),
-      html("span", { class: "excerpt" }, answer(row))),
-    body,
-  );
-  details.addEventListener("toggle", async () => {
-    if (!details.open) return;
-    try {
-      body.replaceChildren(...detail(await loadDetail(row.id)).filter(Boolean));
-    } catch {
-      body.replaceChildren(html("p", { class: "muted" }, "The monitor no longer holds this verdict, or does not answer."));
+function step(details, by) {
+  const all = [...list.querySelectorAll(".verdict")];
+  const next = all[all.indexOf(details) + by];
+  if (!next) return;
+  if (details.open) {
+    toggle(details);
+    if (!next.open) toggle(next);
+    next.scrollIntoView();
+  }
+  next.querySelector("summary").focus();
+}
+
+// `onHold` is called when the list may have begun or ceased to be held, and `onMark` once a mark is saved.
+export function listen(onHold, onMark) {
+  const point = (isOver) => (event) => {
+    isPointedAt = isOver && event.pointerType !== "touch";
+    onHold();
+  };
+  list.addEventListener("pointerenter", point(true));
+  list.addEventListener("pointerleave", point(false));
+  for (const name of ["focusin", "focusout", "toggle"]) list.addEventListener(name, () => setTimeout(onHold), true);
+  list.addEventListener("click", (event) => {
+    const [details, button] = [event.target.closest(".verdict"), event.target.closest("[data-label]")];
+    if (event.target.closest(".verdict > summary")) {
+      event.preventDefault();
+      toggle(details);
+    } else if (button) {
+      mark(details, button.dataset.label).then(onMark);
     }
   });
-  return html("li", {}, details);
-}
-
-const chip = (type) => html("span", { class: `chip ${type}` }, typeName(type));
-
-function answer({ pieces, calls }) {
-  if (pieces.length) {
-    return html("bdi", {}, pieces.map(([text, type]) => (type ? html("mark", { class: type, title: typeName(type) }, text) : text)));
-  }
-  return html("i", { class: "muted" }, calls.length ? `Calls ${calls.join(", ")}` : "The answer's text is empty, or was left out.");
-}
-
-function detail(verdict) {
-  const notes = [...verdict.spans.map(spanNote), ...verdict.findings.map(findingNote)];
-  const overall = verdict.score === null ? [] : [{ name: "overall", state: "scored", score: verdict.score }];
-  return [
-    html("p", { class: "answer" }, answer(verdict)),
-    verdict.truncated && html("p", { class: "muted" }, "Parts of this verdict are left out."),
-    verdict.reason && html("p", {}, "Not verified: ", verdict.reason),
-    notes.length > 0 && html("ul", { class: "notes" }, notes),
-    html("dl", { class: "signals" }, [...overall, ...verdict.signals].map(signal)),
-    html("p", { class: "muted ids" }, `verdict ${verdict.id}`, verdict.transcript_id && ` · transcript ${verdict.transcript_id}`),
-  ];
-}
-
-function spanNote(span) {
-  const said = span.text ? ["It said ", html("q", {}, html("bdi", {}, span.text))] : ["It said something"];
-  if (!span.source) {
-    const why = span.type === "missing_tool" ? ", which none of its tools can do." : ", which no evidence supports.";
-    return html("li", {}, chip(span.type), html("span", {}, said, why));
-  }
-  const place = span.path ? [html("code", { class: "path" }, span.path), " in ", span.source] : [span.source];
-  const truth = span.value === null ? [" differs."] : [" is ", html("code", { class: "truth" }, span.value)];
-  return html("li", {}, chip(span.type), html("span", {}, said, ", but ", place, truth));
-}
-
-function findingNote(finding) {
-  return html("li", {}, chip(finding.type), html("span", {}, html("code", {}, finding.call), " ", finding.message));
-}
-
-function signal({ name, state, score, reason }) {
-  const result = typeof score === "number" ? [html("b", {}, score.toFixed(2)), meter(score)] : [state, reason && `: ${reason}`];
-  return html("div", { class: state }, html("dt", {}, name), html("dd", {}, result));
+  list.addEventListener("keydown", (event) => {
+    const details = event.target.closest(".verdict");
+    if (!details || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z]$/.test(event.key)) return;
+    if (event.key === "j" || event.key === "k") step(details, event.key === "j" ? 1 : -1);
+    else if (details.open && !event.repeat) details.querySelector(`[aria-keyshortcuts="${event.key}"]`)?.click();
+  });
 }
