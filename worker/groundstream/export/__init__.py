@@ -1,0 +1,1 @@
+"""Write verdicts back to the tracing tools where people look."""
