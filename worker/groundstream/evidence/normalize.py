@@ -17,6 +17,7 @@ PASSAGE_BYTES = 400
 _MAX_DEPTH = 200
 _PLAIN_KEY = re.compile(r"[^\W\d]\w*")
 _KEY_ESCAPES = {ord("\\"): "\\\\", ord("'"): "\\'"} | {code: f"\\u{code:04x}" for code in range(32)}
+_CONSTANTS = {None: "null", True: "true", False: "false"}
 
 Path = tuple[str | int, ...]
 
@@ -50,7 +51,7 @@ def normalize(text: str) -> Normalized:
             facts += [Fact(number, None, part) for part in parts]
             passages += _packed("", parts, " ")
         else:
-            facts += _facts(number, (), value)
+            _add_facts(facts, number, (), value)
             passages += _rendered(document.label, value)
     if has_media and all(fact.value != UNREAD_MEDIA for fact in facts):
         # Only a fact of its own tells that part of the result is unread.
@@ -79,9 +80,19 @@ def _unwrapped(value: Any, depth: int) -> Any:
         return value
     if depth >= _MAX_DEPTH:
         return valid_text(" ".join(_leaves(value)))
-    if isinstance(value, Members):
-        return Members([(valid_text(key), _unwrapped(item, depth + 1)) for key, item in value])
-    return [_unwrapped(item, depth + 1) for item in value]
+    # In place, as a copy would double a large result's memory.
+    is_object = isinstance(value, Members)
+    for i, member in enumerate(value):
+        key, item = member if is_object else ("", member)
+        is_plain = (
+            (item.isascii() and "[" not in item and "{" not in item)
+            if isinstance(item, str)
+            else not isinstance(item, list)
+        )
+        if not (is_plain and key.isascii()):
+            opened = _unwrapped(item, depth + 1)
+            value[i] = (valid_text(key), opened) if is_object else opened
+    return value
 
 
 def _leaves(value: Any) -> Iterator[str]:
@@ -94,22 +105,24 @@ def _leaves(value: Any) -> Iterator[str]:
             yield _scalar_text(item)
 
 
-def _facts(document: int, path: Path, value: Any) -> Iterator[Fact]:
+def _add_facts(facts: list[Fact], document: int, path: Path, value: Any) -> None:
     if not isinstance(value, list):
-        yield Fact(document, path, float(value) if isinstance(value, float) else value)
+        facts.append(Fact(document, path, float(value) if isinstance(value, float) else value))
     elif not value:
-        yield Fact(document, path, {} if isinstance(value, Members) else [])
+        facts.append(Fact(document, path, {} if isinstance(value, Members) else []))
     else:
         for step, item in value if isinstance(value, Members) else enumerate(value):
-            yield from _facts(document, (*path, step), item)
+            _add_facts(facts, document, (*path, step), item)
 
 
 def _scalar_text(value: Any) -> str:
+    if isinstance(value, str):
+        return " ".join(value.split()) or '""'
     if isinstance(value, SpelledNumber):
         return value.spelling
     if value is None or isinstance(value, bool):
-        return {None: "null", True: "true", False: "false"}[value]
-    return " ".join(str(value).split()) or '""'
+        return _CONSTANTS[value]
+    return str(value)
 
 
 def _inline(value: Any, room: int) -> str | None:
@@ -122,7 +135,8 @@ def _inline(value: Any, room: int) -> str | None:
     for item in value:
         key, item = (f"{item[0]}: ", item[1]) if is_object else ("", item)
         room -= len(key) + 2
-        if room < 0 or (part := _inline(item, room)) is None:
+        part = None if room < 0 else _inline(item, room) if isinstance(item, list) else _scalar_text(item)
+        if part is None or len(part) > room:
             return None
         room -= len(part)
         parts.append(key + part)

@@ -28,6 +28,7 @@ class Members(list[tuple[str, Any]]):
 class SpelledNumber(float):
     """A float that remembers its spelling, so that the models read `189.50` as it was written."""
 
+    __slots__ = ("spelling",)
     spelling: str
 
 

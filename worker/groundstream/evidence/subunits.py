@@ -38,8 +38,8 @@ def declared_decimals(facts: Sequence[Fact]) -> dict[tuple[int, Path], int]:
 
 
 def subunit_of(key: tuple[str, ...], size: float, decimals: int | None) -> Subunit | None:
-    if named := next((SUBUNIT_WORDS[word] for word in key if word in SUBUNIT_WORDS), None):
-        return None if key == ("minor",) else named
+    if not SUBUNIT_WORDS.keys().isdisjoint(key):
+        return None if key == ("minor",) else next(SUBUNIT_WORDS[word] for word in key if word in SUBUNIT_WORDS)
     if not decimals or not size.is_integer() or _AMOUNT_WORDS.isdisjoint(key) or not _SCALED_WORDS.isdisjoint(key):
         return None
     # A count too small to be worth a hundredth may have been scaled already.

@@ -15,6 +15,7 @@ _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # orjson reads an integer past 64 bits as a float, which would change a long id.
 _LONG_INTEGER = re.compile(rb"[:,\[]\s*-?\d{19}")
+_NO_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
 _STEP = np.zeros(256, dtype=np.int8)
 _STEP[list(b"[{")] = 1
 _STEP[list(b"]}")] = -1
@@ -61,7 +62,7 @@ def as_text(value: Any) -> str:
 
 
 def _depth(payload: bytes) -> int:
-    codes = np.frombuffer(_ESCAPE.sub(b"", payload), dtype=np.uint8)
+    codes = np.frombuffer(_ESCAPE.sub(b"", payload).translate(None, _NO_MARKS), dtype=np.uint8)
     in_string = np.logical_xor.accumulate(codes == ord('"'))
     return int(np.cumsum(_STEP[codes[~in_string]], dtype=np.int32).max(initial=0))
 

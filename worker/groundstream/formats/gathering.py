@@ -1,5 +1,6 @@
 """Join the rows of a file that are parts of one conversation: the lines of a session's log, or bare messages."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,6 +15,7 @@ from groundstream.formats.rows import Row
 from groundstream.settings import Limits
 
 _MAX_OPEN_THREADS = 32
+_WHOLE_RECORD = re.compile(rb'\{\s*"(?:query|context|answer|messages|request|resourceSpans)"')
 
 
 @dataclass
@@ -87,7 +89,8 @@ def _close(threads: dict[str, _Thread], keeping: int, limits: Limits) -> Iterato
 def _value(row: Row, limits: Limits) -> dict[str, Any] | None:
     """None where the row is damaged. Whatever is no object has no members."""
     try:
-        value = decode(row.read(), limits)
+        value = {} if _WHOLE_RECORD.match(row.read()) else decode(row.read(), limits)
     except RecordError:
         return None
-    return value if isinstance(value, dict) else {}
+    # A record of its own is not kept in memory while it is scored.
+    return value if isinstance(value, dict) and (is_event(value) or is_message(value)) else {}

@@ -71,6 +71,10 @@ def is_content(word: str) -> bool:
     return lowered not in FUNCTION_WORDS and not is_negation(lowered)
 
 
+def has_camel_joint(name: str) -> bool:
+    return bool(_CAMEL_JOINT.search(name))
+
+
 def split_identifier(name: str) -> list[str]:
     """`openRate` and `open_rate` both give `open`, `rate`."""
     return list(map(folded, WORD.findall(name if name.islower() else _CAMEL_JOINT.sub(" ", name))))

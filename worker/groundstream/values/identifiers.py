@@ -20,6 +20,7 @@ _LONG_INTEGER = re.compile(
     r"|(?<!\d,)\d{1,3}(?P<mark>[,.' \u202f])\d{3}(?:(?P=mark)\d{3}){4,}+)(?!\w|[-.]\w)",
     re.ASCII,
 )
+_PUNCTUATION = re.compile(r"[\W_]+")
 _DOTTED_THOUSANDS = re.compile(r"\d{1,3}(?:\.\d{3})+")
 _SIGNED_POWER = re.compile(r"\d+(?:\.\d+)?[eE]\+\d")
 # `24-hour`, `mid-2020s` and `1920x1080` are numbers with words attached.
@@ -61,7 +62,7 @@ def find_identifiers(text: str) -> Iterator[Identifier]:
 
 
 def compact(text: str) -> str:
-    return "".join(filter(str.isalnum, text.lower()))
+    return _PUNCTUATION.sub("", text.lower())
 
 
 def _is_identifier(token: str) -> bool:
