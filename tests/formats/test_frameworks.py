@@ -192,3 +192,15 @@ def test_any_value_anywhere_in_any_log_gives_transcripts_or_a_named_refusal(name
             assert all(transcript.turns() for transcript in read_record(row.read(), "1"))
         except RecordError as error:
             assert error.message
+
+
+def test_a_subagent_has_its_own_evidence_and_verdicts_keep_the_files_order(lexical):
+    session = rows_in("claude-code-session.jsonl")
+    spoken = [row for row in session if row["type"] in ("user", "assistant")]
+    helper = [row | {"isSidechain": True, "agentId": "a1"} for row in (spoken[0], spoken[-1])]
+    verdicts = verdicts_of(lexical, as_lines([*spoken[:2], *helper, *spoken[2:]]) + LOGS["codex-session.jsonl"])
+    assert [(verdict.agent, verdict.status) for verdict in verdicts] == [
+        ("claude-code", "unverifiable"),
+        ("claude-code", "grounded"),
+        ("codex", "grounded"),
+    ]

@@ -4,9 +4,9 @@ import re
 import threading
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from cachetools import LRUCache, cached
 
@@ -14,8 +14,9 @@ from groundstream.evidence.cells import with_cells
 from groundstream.evidence.fields import MAX_NAME_WORDS, Field, key_words, name_key, read_field
 from groundstream.evidence.headers import borrowed_keys, is_cell, parallel_items
 from groundstream.evidence.keyed_lines import with_keys
-from groundstream.evidence.normalize import Fact, Normalized, Path
+from groundstream.evidence.normalize import Fact, Normalized
 from groundstream.evidence.pieces import Piece
+from groundstream.evidence.runs import Container, Labels, Runs
 from groundstream.evidence.subunits import declared_decimals
 from groundstream.text.memo import by_word
 from groundstream.text.words import WORD, has_camel_joint, is_content, split_identifier, stem
@@ -45,8 +46,6 @@ _SHORT_LETTERS = 5
 _SHORT_FORM = re.compile(r"(?<![A-Za-z\d])(?:[A-Z]{2,5}|[A-Za-z][b-df-hj-np-tv-xz]{1,4})(?![A-Za-z\d])")
 _REMEMBERED_READINGS = 20_000
 
-Container = tuple[int, Path]
-
 
 @by_word
 def cue(word: str) -> str:
@@ -68,26 +67,6 @@ def labels_of(value: Value) -> list[str]:
     return []
 
 
-class Labels(Mapping[str, list[range]]):
-    """The runs of fields that each label is about. Their bounds are packed, as a key may label 100,000."""
-
-    def __init__(self, bounds: dict[str, "array[int]"]) -> None:
-        self._bounds = bounds
-
-    def __getitem__(self, label: str) -> list[range]:
-        bounds = self._bounds[label]
-        return list(map(range, bounds[::2], bounds[1::2]))
-
-    def __contains__(self, label: object) -> bool:
-        return label in self._bounds
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._bounds)
-
-    def __len__(self) -> int:
-        return len(self._bounds)
-
-
 class Sheet:
     def __init__(self, content: Normalized) -> None:
         # For each field, the returned fact that it comes from.
@@ -97,14 +76,13 @@ class Sheet:
         has_pairs = any(isinstance(step, str) and step.lower() == "value" for step in last_steps)
         borrowed = borrowed_keys(facts) if has_items or has_pairs else {}
         self.fields = _fields(facts, borrowed)
-        # Each object, list and list item, with the fields under it.
-        self.runs = _runs(facts)
+        self.runs = Runs(facts)
         self.labels = self._labels(borrowed, parallel_items(facts) if has_items else {})
         phrases = {own.stems for own in self.fields}
         self.words = {word for phrase in phrases for word in phrase}
         names = {own.fact.value for own in self.fields if own.stems and not own.is_prose}
         self.words.update(stem(word) for name in names if has_camel_joint(name) for word in split_identifier(name))
-        steps = last_steps.union(path[-1] for _, path in self.runs if path)
+        steps = last_steps.union(path[-1] for _, path in self.runs.containers if path)
         keys = {step for step in steps if isinstance(step, str)} | set(content.labels)
         self._keys = [key for key in keys if not key.isalpha()]
         self.key_words = set[str]().union(*map(_key_stems, keys))
@@ -148,9 +126,9 @@ class Sheet:
     def _labels(self, borrowed: dict[int, str], parallel: dict[int, list[range]]) -> Labels:
         keyed: dict[str, array[int]] = defaultdict(lambda: array("i"))
         labels: dict[str, array[int]] = defaultdict(lambda: array("i"))
-        for (_, path), run in self.runs.items():
-            if path and isinstance(path[-1], str):
-                keyed[path[-1]].extend((run.start, run.stop))
+        for (_, steps), run in self.runs.containers.items():
+            if steps and isinstance(steps[-1], str):
+                keyed[steps[-1]].extend((run.start, run.stop))
         for i, key in borrowed.items():
             keyed[key].extend((i, i + 1))
         named = {(f.fact.document, f.fact.path[:-1]) for f in self.fields if f.stems and f.fact.path}
@@ -163,7 +141,7 @@ class Sheet:
                 for word in set(field.stems):
                     labels[f"word:{word}"].extend((i, i + 1))
             elif path and (field.stems or (field.key and field.key[-1] in _NAMING_KEYS)):
-                run = self.runs[_record(field.fact, named)]
+                run = self.runs.containers[_record(field.fact, named)]
                 bounds = [run.start, run.stop]
                 bounds += [bound for own in parallel[i] for bound in (own.start, own.stop)] if i in parallel else ()
                 for value in field.values:
@@ -196,7 +174,7 @@ def _laid_out(returned: Sequence[Fact]) -> tuple[Sequence[int], Sequence[Fact]]:
 def _fields(facts: Sequence[Fact], borrowed: dict[int, str]) -> list[Field]:
     """The records of a list repeat their values, and each is read once."""
     decimals = declared_decimals(facts)
-    read: dict[Hashable, Field] = {}
+    read: dict[tuple[object, ...], Field] = {}
     fields = []
     for i, fact in enumerate(facts):
         document, path, value = fact
@@ -213,23 +191,6 @@ def _fields(facts: Sequence[Fact], borrowed: dict[int, str]) -> list[Field]:
         read[alike] = own = read_field(fact, None, scale)
         fields.append(own)
     return fields
-
-
-def _runs(facts: Sequence[Fact]) -> dict[Container, range]:
-    """Facts come in document order, so whatever lies under one path is one run of them."""
-    runs: dict[Container, range] = {}
-    start = 0
-    for place, members in groupby(facts, _innermost):
-        stop = start + len(list(members))
-        for container in [(place[0], place[1][:depth]) for depth in range(len(place[1]) + 1)] if place else ():
-            runs[container] = range(runs[container].start if container in runs else start, stop)
-        start = stop
-    return runs
-
-
-def _innermost(fact: Fact) -> Container | None:
-    document, path, _ = fact
-    return None if path is None else (document, path[:-1] if path and isinstance(path[-1], str) else path)
 
 
 @lru_cache(maxsize=4096)

@@ -20,7 +20,7 @@ def claude_event(line: Record) -> Event | None:
         return None
     # A subagent has a conversation of its own.
     helper = line.get("parent_tool_use_id") or line.get("agentId") or line.get("isSidechain") or ""
-    thread = f"{text(either(line, 'sessionId'))}{helper}"
+    thread = f"{text(either(line, 'sessionId'))}/{helper}".removesuffix("/")
     kind, message = line["type"], line.get("message") if isinstance(line.get("message"), dict) else None
     kept = {key: line[key] for key in _READ_KEYS if key in line}
     if kind == "assistant" and message and message.get("model") != "<synthetic>":

@@ -67,6 +67,11 @@ def gathered(rows: Iterable[Row], limits: Limits) -> Iterator[Row]:
 
 
 def _follow(threads: dict[str, _Thread], event: Event, row: Row, limits: Limits) -> Iterator[Row]:
+    if event.thread and event.thread not in threads:
+        # Another session begins, and verdicts keep the order of the file.
+        session = event.thread.partition("/")[0]
+        for other in _in_order(own for name, own in threads.items() if name.partition("/")[0] != session):
+            yield from other.record(limits)
     thread = threads.pop(event.thread, None) or _Thread(unanswered=row)
     if event.part in ("prompt", "restart"):
         yield from thread.record(limits)
@@ -78,7 +83,13 @@ def _follow(threads: dict[str, _Thread], event: Event, row: Row, limits: Limits)
     yield from _close(threads, _MAX_OPEN_THREADS, limits)
 
 
+def _in_order(threads: Iterable[_Thread]) -> list[_Thread]:
+    return sorted(threads, key=lambda thread: thread.due.number if thread.due else 0)
+
+
 def _close(threads: dict[str, _Thread], keeping: int, limits: Limits) -> Iterator[Row]:
+    for thread in _in_order(threads.values()) if not keeping else ():
+        yield from thread.record(limits)
     while len(threads) > keeping:
         thread = threads.pop(name := next(iter(threads)))
         yield from thread.record(limits)

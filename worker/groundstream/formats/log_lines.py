@@ -11,7 +11,7 @@ _RECORD_KEYS = frozenset("answer output context query messages conversations req
 
 
 class Event(NamedTuple):
-    # Empty for a line that names no conversation.
+    # `session`, or `session/helper` for a subagent. Empty for a line that names no conversation.
     thread: str
     # As much of the line as its reader needs, and None for bookkeeping.
     kept: Record | None

@@ -63,7 +63,7 @@ def read_logged(given: Any, reply: Any, tools: Any = None) -> Conversation:
         request = given
     else:
         request = {"input": [given] if is_message(given) else given}
-    listed = next(
+    listed: Any = next(
         (own for key in ("messages", "input", "contents", "prompt", "prompts") if (own := request.get(key))), []
     )
     # LangChain logs a batch of one.

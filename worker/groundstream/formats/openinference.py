@@ -57,7 +57,8 @@ def _add(draft: Draft, message: Record) -> Draft:
     # The text may stand in both places.
     add_content(draft, blocks if any("text" in block for block in blocks) else [text(content), *blocks])
     for own in _items(message, "message.tool_calls."):
-        draft.ask(call(*(own.get(f"tool_call.{key}") for key in ("id", "function.name", "function.arguments"))))
+        named, name, arguments = (own.get(f"tool_call.{key}") for key in ("id", "function.name", "function.arguments"))
+        draft.ask(call(named, name, arguments))
     if name := message.get("message.function_call_name"):
         draft.ask(call(None, name, message.get("message.function_call_arguments_json")))
     return draft

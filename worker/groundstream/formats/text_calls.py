@@ -53,7 +53,7 @@ def declared_in_text(messages: Iterable[Message]) -> tuple[Tool, ...] | None:
 
 def _result(message: Message, body: str) -> Message:
     """Hermes puts a result under `content`, beside the name of its tool."""
-    value = _parsed(body) if "content" in body else None
+    value: Any = _parsed(body) if "content" in body else None
     keys = value.keys() if isinstance(value, dict) else set()
     if "content" in keys and len(keys) > 1 and keys <= {"name", "content", "tool_call_id"}:
         asked = call(value.get("tool_call_id"), value.get("name"), None)
