@@ -1,7 +1,8 @@
-"""Real workers, with one thread each, on the Kafka and Redis of `make services`. Start-up is never timed."""
+"""Real workers, with one core each, on the Kafka and Redis of `make services`. Start-up is never timed."""
 
 import argparse
 import json
+import os
 import random
 import re
 import subprocess
@@ -14,7 +15,7 @@ from pathlib import Path
 from tests.faults.suite import record
 from tests.services.servers import free_ports
 from tests.support.cluster import Cluster
-from tests.support.commands import wait_until
+from tests.support.commands import descendants, wait_until
 from tests.support.places import ROOT
 from tests.support.probes import metrics
 from tests.support.transcripts import chat, exchange, user
@@ -46,7 +47,13 @@ def topics():
 def start(cluster, count, profile, *flags):
     for _ in range(count):
         cluster.start_worker(
-            "--redis-url", SERVICES["GROUNDSTREAM_REDIS_URL"], *flags, profile=profile, OMP_NUM_THREADS="1"
+            "--redis-url",
+            SERVICES["GROUNDSTREAM_REDIS_URL"],
+            "--jobs",
+            "1",
+            *flags,
+            profile=profile,
+            OMP_NUM_THREADS="1",
         )
     wait_until(lambda: all(own.partitions == PARTITIONS // count for own in cluster.workers), "the assignment", 600)
 
@@ -56,9 +63,10 @@ def send(cluster, rows):
     cluster.send(row | {"tenant": cluster.group} if isinstance(row, dict) else row for row in rows)
 
 
-def await_commits(cluster, count):
+def await_commits(cluster, count, meanwhile=lambda: None):
     def is_done():
         time.sleep(0.4)
+        meanwhile()
         assert all(worker.process.poll() is None for worker in cluster.workers), cluster.workers[-1].log
         return cluster.committed() >= count
 
@@ -74,8 +82,19 @@ def rate(cluster, rows):
     return len(rows) / (max(own.timestamp()[1] for own in cluster.messages(cluster.output)) / 1000 - began)
 
 
-def megabytes(worker, field):
-    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{worker.process.pid}/status").read_text())[1]) / 1024
+def of_all_processes(worker, file):
+    pid = worker.process.pid
+    return [Path(f"/proc/{own}/{file}").read_text() for own in (pid, *descendants(pid))]
+
+
+def megabytes(worker):
+    """Of the worker, its jobs and its models together. Pages that they share count once."""
+    return sum(int(re.search(r"Pss:\s*(\d+)", own)[1]) for own in of_all_processes(worker, "smaps_rollup")) / 1024
+
+
+def processor_seconds(worker):
+    fields = [own.rpartition(")")[2].split() for own in of_all_processes(worker, "stat")]
+    return sum(int(own[11]) + int(own[12]) for own in fields) / os.sysconf("SC_CLK_TCK")
 
 
 def sample(given):
@@ -96,16 +115,16 @@ def sample(given):
 
 
 def scale(given):
-    """The rate of two workers against that of one, and their peak memory."""
+    """The rate of two workers against that of one, and their memory at the end."""
     (warm_up, rows), rates = sample(given), []
     for count in (1, 2):
         with topics() as cluster:
             start(cluster, count, given.profile or "default")
             rate(cluster, warm_up)
             rates.append(rate(cluster, rows))
-            peaks = [round(megabytes(worker, "VmHWM")) for worker in cluster.workers]
+            sizes = [round(megabytes(worker)) for worker in cluster.workers]
             shares = [worker.stop()["records"] - WARM_UP_ROWS // count for worker in cluster.workers]
-            print(f"{count} workers: {rates[-1]:.2f} records/s, records {shares}, peak MB {peaks}", flush=True)
+            print(f"{count} workers: {rates[-1]:.2f} records/s, records {shares}, MB {sizes}", flush=True)
     print(f"ratio {rates[1] / rates[0]:.2f}")
 
 
@@ -140,7 +159,7 @@ def memory(given):
         for first, stop in ((0, given.records // 10), (given.records // 10, given.records)):
             send(cluster, map(answer_or_call, range(first, stop)))
             await_commits(cluster, stop)
-            sizes.append(megabytes(cluster.workers[0], "VmRSS"))
+            sizes.append(megabytes(cluster.workers[0]))
             print(f"after {stop} records: {sizes[-1]:.0f} MB", flush=True)
     print(f"ratio {sizes[1] / sizes[0]:.2f}")
 
@@ -160,11 +179,11 @@ def backlog(given):
                 ),
             )
             start(cluster, 1, given.profile or "lexical", "--http-port", str(port))
-            before = metrics(port)
-            await_commits(cluster, count)
-            after, seconds, records = metrics(port), ("process_cpu_seconds_total",), ("records_total",)
-            each = (after[seconds] - before[seconds]) / (after[records] - before[records])
-            costs.append((each, megabytes(cluster.workers[0], "VmHWM")))
+            (worker,), sizes = cluster.workers, []
+            began, done = processor_seconds(worker), metrics(port)["records_total",]
+            await_commits(cluster, count, lambda: sizes.append(megabytes(worker)))  # noqa: B023
+            each = (processor_seconds(worker) - began) / (count - done)
+            costs.append((each, max(sizes)))
             print(f"{count} waiting: {each * 1000:.2f} ms a record, peak {costs[-1][1]:.0f} MB", flush=True)
     print(f"ratios: time a record {costs[1][0] / costs[0][0]:.2f}, memory {costs[1][1] / costs[0][1]:.2f}")
 

@@ -10,7 +10,7 @@ from groundstream.formats.decoding import encode
 from groundstream.records import RawRecord, give_up, score_records
 from groundstream.settings import ScoringSettings
 
-from tests.support.commands import json_lines, wait_until
+from tests.support.commands import descendants, json_lines, wait_until
 from tests.support.misbehaving import misbehave, saying
 from tests.support.places import ROOT
 from tests.support.transcripts import RIGHT, STOCK, WRONG, assistant, chat, exchange, shop_traffic, user
@@ -32,11 +32,6 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
-
-
-def descendants(pid):
-    children = [own for file in Path(f"/proc/{pid}/task").glob("*/children") for own in file.read_text().split()]
-    return [int(own) for own in children] + [own for child in children for own in descendants(child)]
 
 
 @pytest.mark.parametrize("jobs", [0, 1, 3])

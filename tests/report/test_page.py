@@ -3,12 +3,15 @@
 from groundstream.report.page import render
 from groundstream.report.summary import Summary
 
-from tests.monitor.conftest import program  # noqa: F401
-from tests.monitor.test_page import browser, texts  # noqa: F401
+from tests.monitor.conftest import browser  # noqa: F401
 from tests.support.commands import json_lines, run
 from tests.support.transcripts import RIGHT, WRONG, chat, exchange, user
 
 MARKUP = "</p><script>document.title='run'</script><img src=x onerror=\"document.title='run'\">{{ 7 * 7 }}"
+
+
+def texts(window, selector):
+    return [own.get_attribute("textContent") for own in window.find_elements("css selector", selector)]
 
 
 def test_the_report_shows_rates_and_the_contradicted_field_and_users_text_stays_text(tmp_path, browser):  # noqa: F811

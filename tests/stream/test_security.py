@@ -8,6 +8,8 @@ import trustme
 from cryptography.hazmat.primitives import serialization
 from groundstream import Pipeline
 
+from tests.monitor.traffic import window
+from tests.monitor.watch import Watch
 from tests.services.servers import Kafka, Redis, free_ports
 from tests.support.cluster import Cluster
 from tests.support.commands import run
@@ -102,6 +104,14 @@ def test_a_refused_connection_is_one_message_with_no_secret(broker, keys, listen
     )
     (message,) = done.stderr.splitlines()
     assert (done.returncode, "TLS or SASL" in message, "not-it-4471" in message) == (1, True, False)
+
+
+def test_the_monitor_takes_the_same_token_provider(broker, keys, tmp_path):
+    options = {"sasl_mechanism": "OAUTHBEARER", "sasl_oauth_token_provider": "tests.support.tokens:Provider"}
+    with closing(Watch(broker.address, tmp_path)) as watch:
+        watch.start(*flags(broker, keys, "SASL", **options))
+        watch.send(window("broken", 0, 40, bad=30))
+        assert watch.alerts(1)[0]["state"] == "firing"
 
 
 def test_redis_with_tls_and_a_password(keys, tmp_path, caplog):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.commands import json_lines, parsed_lines, run, wait_until
 from tests.support.places import ROOT
+from tests.support.registry import framed, running_registry
 from tests.support.transcripts import RIGHT, STOCK, WRONG, assistant, chat, exchange, user
 
 pytestmark = pytest.mark.services
@@ -58,6 +59,18 @@ def test_bad_records_become_dead_letters_and_block_nothing(cluster):
         assert letter["truncated"] == (code == "too_large")
     counts = worker.stop()
     assert (counts["records"], counts["dead_letters"], counts["tombstones"], cluster.committed()) == (8, 6, 1, 8)
+
+
+def test_avro_and_protobuf_are_read_through_a_registry_whose_outage_refuses_nothing(cluster):
+    with running_registry() as url, running_registry(503) as away:
+        records = [framed(url, kind, WRONG) for kind in ("avro", "protobuf")]
+        cluster.create_topics(partitions=1).send([*records, records[0][:9], RIGHT])
+        assert cluster.start_worker("--schema-registry-url", away).process.wait(180) == 1
+        assert (cluster.committed(), cluster.notes(), cluster.events(cluster.letters)) == (0, [""], [])
+        cluster.start_worker("--schema-registry-url", url)
+        verdicts, (letter,) = cluster.events(cluster.output, 3), cluster.events(cluster.letters, 1)
+    assert [verdict["status"] for verdict in verdicts] == ["hallucinated", "hallucinated", "grounded"]
+    assert (letter["code"], base64.b64decode(letter["payload_base64"])) == ("unknown_format", records[0][:9])
 
 
 def test_every_compression_codec_is_read(cluster):

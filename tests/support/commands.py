@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 GROUNDSTREAM = [sys.executable, "-m", "groundstream"]
 
@@ -30,3 +31,8 @@ def wait_until(condition, what, seconds=180):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.1)
     return result
+
+
+def descendants(pid):
+    children = [int(own) for file in Path(f"/proc/{pid}/task").glob("*/children") for own in file.read_text().split()]
+    return children + [own for child in children for own in descendants(child)]

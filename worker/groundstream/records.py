@@ -8,11 +8,9 @@ from itertools import islice, zip_longest
 
 from groundstream.errors import RecordError
 from groundstream.events import Signal, Verdict
-from groundstream.evidence.cache import ContextCache
-from groundstream.evidence.pieces import gather
 from groundstream.formats import Contents, decode_record, read_contents
 from groundstream.pipeline import Pipeline
-from groundstream.scoring.verdicts import Assessment, Ruling, write_verdict
+from groundstream.scoring.verdicts import Ruling, write_verdict
 from groundstream.transcripts import Message, Transcript, Turn
 
 log = logging.getLogger(__name__)
@@ -68,8 +66,8 @@ def _unchecked(pipeline: Pipeline, transcript: Transcript, reason: str) -> Itera
     silence = (Message("assistant"),) * len(transcript.conversation.messages)
     blank = replace(transcript, conversation=replace(transcript.conversation, messages=silence), sources={})
     turns, signals = transcript.turns(), {"lexical": Signal(state="skipped", reason=reason)}
-    for turn, exhibit in zip(turns, gather([Turn(blank, own.index) for own in turns], ContextCache()), strict=True):
-        verdict = write_verdict(Assessment(exhibit), Ruling(reason=reason), pipeline.profile, {})
+    for turn, assessment in zip(turns, pipeline.assess(Turn(blank, own.index) for own in turns), strict=True):
+        verdict = write_verdict(assessment, Ruling(reason=reason), pipeline.profile, {})
         yield verdict.model_copy(update={"answer": turn.answer, "signals": signals})
 
 

@@ -9,9 +9,10 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
@@ -53,12 +54,17 @@ class LoadedModels:
 class ModelProcess:
     """A new interpreter, since a GPU cannot be used after a fork. It is replaced when it crashes or overruns."""
 
-    def __init__(self, profile: Profile, settings: ScoringSettings) -> None:
-        only_models = replace(settings, checks=(), disable=(), rules=None, redis_url=None, judge=JudgeSettings())
-        self._opening = (profile, only_models, logging.getLogger("groundstream").getEffectiveLevel())
+    def __init__(self, open_detectors: Callable[[], Mapping[str, Detector]]) -> None:
+        """`open_detectors` is called in the new process, so it must pickle."""
+        self._opening = (open_detectors, logging.getLogger("groundstream").getEffectiveLevel())
         self._lock = threading.RLock()
         self._is_closed = self._is_loaded = False
         self._start()
+
+    @classmethod
+    def of(cls, profile: Profile, settings: ScoringSettings) -> "ModelProcess":
+        only_models = replace(settings, checks=(), disable=(), rules=None, redis_url=None, judge=JudgeSettings())
+        return cls(partial(_warm_detectors, profile, only_models))
 
     def wait_until_loaded(self) -> None:
         with self._lock:
@@ -138,19 +144,24 @@ def main(descriptor: int) -> None:
     logging.getLogger().addHandler(_ToParent(connection))
     logging.captureWarnings(True)
     with suppress(EOFError, ConnectionError):
-        profile, settings, log_level = connection.recv()
+        open_detectors, log_level = connection.recv()
         logging.getLogger("groundstream").setLevel(log_level)
         try:
-            pipeline = Pipeline.open(profile, settings)
-            # A first call is slow, and no record's deadline should pay for it.
-            pipeline.warm_up()
+            detectors = open_detectors()
         except GroundstreamError as error:
             connection.send(pickle.dumps(error))
             return
         connection.send(pickle.dumps(None))
         while True:
             name, call = connection.recv()
-            connection.send(_reply(pipeline._detectors[name], call))
+            connection.send(_reply(detectors[name], call))
+
+
+def _warm_detectors(profile: Profile, settings: ScoringSettings) -> Mapping[str, Detector]:
+    pipeline = Pipeline.open(profile, settings)
+    # A first call is slow, and no record's deadline should pay for it.
+    pipeline.warm_up()
+    return pipeline._detectors
 
 
 def _reply(detector: Detector, call: bytes) -> bytes:

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, Self
 
@@ -75,7 +76,7 @@ class Pool:
             return cls(Pipeline.open(loaded, settings), is_brief=is_brief)
         # Each job puts its relays in these places.
         places: Any = dict.fromkeys(loaded.manifest.backbones)
-        pipeline, models = Pipeline(loaded, places, settings), ModelProcess(loaded, settings)
+        pipeline, models = Pipeline(loaded, places, settings), ModelProcess.of(loaded, settings)
         with ExitStack() as on_failure:
             on_failure.callback(models.close)
             pool = cls(pipeline, models, is_brief=is_brief)
@@ -114,7 +115,7 @@ class Pool:
         """Score a sample in a job. Raises `DetectorError` if even that fails, so the fault is no record's."""
         seconds = max(self._timeout, _GENEROUS_SECONDS)
         try:
-            self._run(Pipeline.warm_up, Allowance(seconds, seconds))
+            self._run(methodcaller("warm_up"), Allowance(seconds, seconds))
         except Crash as crash:
             raise DetectorError(f"scoring crashes on every transcript ({crash})") from None
         except Overrun:

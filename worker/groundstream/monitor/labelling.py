@@ -17,7 +17,7 @@ from groundstream.monitor.marks import read_mark
 from groundstream.monitor.readings import digest, short_name
 from groundstream.settings import KafkaSettings, Limits
 from groundstream.stream.clients import READER_OPTIONS, connect, explained
-from groundstream.stream.replay import _between
+from groundstream.stream.replay import between
 
 
 @dataclass
@@ -111,11 +111,11 @@ def _standing(records: Iterable[Any]) -> list[Mark]:
 def _whole(consumer: Any, topic: str) -> Iterator[Any]:
     partitions = [TopicPartition(topic, number) for number in sorted(consumer.partitions_for_topic(topic) or ())]
     for partition, end in consumer.end_offsets(partitions).items():
-        yield from _between(consumer, partition, 0, end)
+        yield from between(consumer, partition, 0, end)
 
 
 def _at(consumer: Any, source: RecordSource) -> Iterator[Any]:
     if source.partition in (consumer.partitions_for_topic(source.topic) or ()):
         partition = TopicPartition(source.topic, source.partition)
         stop = min(source.offset + 1, consumer.end_offsets([partition])[partition])
-        yield from _between(consumer, partition, source.offset, stop)
+        yield from between(consumer, partition, source.offset, stop)

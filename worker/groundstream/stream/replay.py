@@ -32,7 +32,7 @@ def dead_records(
         topics = originals.topics()
         partitions = [TopicPartition(topic, number) for number in sorted(letters.partitions_for_topic(topic) or ())]
         for partition, end in letters.end_offsets(partitions).items():
-            for message in _between(letters, partition, 0, end):
+            for message in between(letters, partition, 0, end):
                 try:
                     letter = DeadLetter.model_validate_json(message.value or b"")
                 except ValidationError:
@@ -49,7 +49,7 @@ def _original(consumer: Any, letter: DeadLetter) -> Incoming | None:
         return None
     partition = TopicPartition(source.topic, source.partition)
     stop = min(source.offset + 1, consumer.end_offsets([partition])[partition])
-    record = next(_between(consumer, partition, source.offset, stop), None)
+    record = next(between(consumer, partition, source.offset, stop), None)
     # In a topic that was made anew, the offset belongs to another record.
     is_same = record and record.value is not None and record.value.startswith(base64.b64decode(letter.payload_base64))
     return as_incoming(record) if is_same else None
@@ -61,7 +61,7 @@ def _from_letter(letter: DeadLetter, key: bytes | None) -> Incoming | None:
     return None if letter.truncated else Incoming(letter.source, own_key, base64.b64decode(letter.payload_base64))
 
 
-def _between(consumer: Any, partition: Any, start: int, stop: int) -> Iterator[Any]:
+def between(consumer: Any, partition: Any, start: int, stop: int) -> Iterator[Any]:
     """Retention and compaction may have removed any of these offsets."""
     consumer.assign([partition])
     consumer.seek(partition, max(start, consumer.beginning_offsets([partition])[partition]))
