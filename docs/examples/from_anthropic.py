@@ -1,8 +1,10 @@
-from publish import publish
+import groundstream
+
+publisher = groundstream.Publisher()
 
 
 def chat(client, **request):
     """Use in place of `client.messages.create`."""
     response = client.messages.create(**request)
-    publish({"agent": "support", "request": request, "response": response})
+    publisher.send({"agent": "support", "request": request, "response": response})
     return response

@@ -1,5 +1,7 @@
+import groundstream
 from langchain_core.callbacks import BaseCallbackHandler
-from publish import publish
+
+publisher = groundstream.Publisher()
 
 
 class Groundstream(BaseCallbackHandler):
@@ -14,7 +16,9 @@ class Groundstream(BaseCallbackHandler):
     def on_llm_end(self, response, *, run_id, **_):
         if run_id in self.requests:
             messages, tools = self.requests.pop(run_id)
-            publish({"agent": "support", "messages": [*messages, response.generations[0][0].message], "tools": tools})
+            publisher.send(
+                {"agent": "support", "messages": [*messages, response.generations[0][0].message], "tools": tools}
+            )
 
     def on_llm_error(self, error, *, run_id, **_):
         self.requests.pop(run_id, None)

@@ -1,12 +1,14 @@
+import groundstream
 from litellm.integrations.custom_logger import CustomLogger
-from publish import publish
+
+publisher = groundstream.Publisher()
 
 
 class Groundstream(CustomLogger):
     """Add an instance to `litellm.callbacks`, or name it under `callbacks` in the proxy's settings."""
 
     def log_success_event(self, kwargs, response_obj, start_time, end_time):
-        publish(kwargs["standard_logging_object"])
+        publisher.send(kwargs["standard_logging_object"])
 
     async def async_log_success_event(self, kwargs, response_obj, start_time, end_time):
-        publish(kwargs["standard_logging_object"])
+        publisher.send(kwargs["standard_logging_object"])

@@ -1,8 +1,10 @@
-from publish import publish
+import groundstream
+
+publisher = groundstream.Publisher()
 
 
 def chat(client, **request):
     """Use in place of `client.chat.completions.create`. `client.responses.create` is logged the same way."""
     response = client.chat.completions.create(**request)
-    publish({"agent": "support", "request": request, "response": response})
+    publisher.send({"agent": "support", "request": request, "response": response})
     return response

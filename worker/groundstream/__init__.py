@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from groundstream.guarding import Guarded, aguard, guard
     from groundstream.jobs.pool import Pool
     from groundstream.pipeline import Pipeline
+    from groundstream.publisher import Publisher
     from groundstream.settings import JudgeSettings
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "JudgeSettings",
     "Pipeline",
     "Pool",
+    "Publisher",
     "RecordError",
     "Span",
     "Verdict",
@@ -34,6 +36,7 @@ _HOMES = {
     "JudgeSettings": "settings",
     "Pipeline": "pipeline",
     "Pool": "jobs.pool",
+    "Publisher": "publisher",
 }
 
 # First, or a module under a moved package would be loaded a second time.

@@ -22,6 +22,8 @@ READER_OPTIONS = {
     "auto_offset_reset": "earliest",
     "allow_auto_create_topics": False,
 }
+# kafka-python's idempotent producer fails for good after one refused message. One request at a time keeps the order.
+OUTLIVES_REFUSALS = {"enable_idempotence": False, "max_in_flight_requests_per_connection": 1}
 _FLAGS = {"bootstrap_servers": "--bootstrap-servers", "group_id": "--group"}
 
 
