@@ -69,9 +69,9 @@ class Cluster:
     def topics(self):
         return self._admin.list_topics(timeout=30).topics
 
-    def limit_output(self, size):
+    def limit_output(self, size, topic=None):
         change = ConfigEntry("max.message.bytes", str(size), incremental_operation=AlterConfigOpType.SET)
-        resource = ConfigResource("topic", self.output, incremental_configs=[change])
+        resource = ConfigResource("topic", topic or self.output, incremental_configs=[change])
         self._admin.incremental_alter_configs([resource])[resource].result()
         described = lambda: self._admin.describe_configs([resource])[resource].result()  # noqa: E731
         wait_until(lambda: described()["max.message.bytes"].value == str(size), "the new limit")

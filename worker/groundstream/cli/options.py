@@ -63,26 +63,36 @@ def default_feature_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "groundstream" / "features"
 
 
-kafka_options = _bundle(
-    "kafka",
-    KafkaSettings,
-    option("--bootstrap-servers", default=KafkaSettings.bootstrap_servers, help="Brokers, as HOST:PORT,HOST:PORT."),
-    option(
-        "--kafka-option",
-        "options",
-        multiple=True,
-        metavar="KEY=VALUE",
-        callback=pairs,
-        help="A kafka-python setting, such as security_protocol=SSL. Repeat for more.",
-    ),
-    option(
-        "--connect-timeout-seconds",
-        type=click.FloatRange(min=0, min_open=True),
-        default=KafkaSettings.connect_timeout_seconds,
-        help="How long to try the brokers at start.",
-    ),
-)
+def _kafka_options(servers: Decorator) -> Decorator:
+    return _bundle(
+        "kafka",
+        KafkaSettings,
+        servers,
+        option(
+            "--kafka-option",
+            "options",
+            multiple=True,
+            metavar="KEY=VALUE",
+            callback=pairs,
+            help="A kafka-python setting, such as security_protocol=SSL. Repeat for more.",
+        ),
+        option(
+            "--connect-timeout-seconds",
+            type=click.FloatRange(min=0, min_open=True),
+            default=KafkaSettings.connect_timeout_seconds,
+            help="How long to try the brokers at start.",
+        ),
+    )
 
+
+def optional_kafka_options(meaning: str) -> Decorator:
+    """`kafka.bootstrap_servers` is empty unless it is given."""
+    return _kafka_options(option("--bootstrap-servers", default="", show_default=False, help=meaning))
+
+
+kafka_options = _kafka_options(
+    option("--bootstrap-servers", default=KafkaSettings.bootstrap_servers, help="Brokers, as HOST:PORT,HOST:PORT.")
+)
 limit_options = _bundle(
     "limits",
     Limits,

@@ -8,7 +8,7 @@ from kafka.errors import KafkaError
 
 from groundstream.errors import BrokerError
 from groundstream.settings import KafkaSettings
-from groundstream.stream.clients import connect, describe, explained
+from groundstream.stream.clients import OUTLIVES_REFUSALS, connect, describe, explained
 from groundstream.stream.messages import Outgoing
 from groundstream.stream.topics import FRAMING_BYTES
 
@@ -20,17 +20,25 @@ _BATCH_BYTES = 256 * 1024
 
 
 class KafkaSink:
-    def __init__(self, settings: KafkaSettings, message_limits: Mapping[str, int]) -> None:
+    def __init__(
+        self, settings: KafkaSettings, message_limits: Mapping[str, int], patience_seconds: float | None = None
+    ) -> None:
+        """With `patience_seconds`, a message fails if it is not acknowledged by then, and later ones still go."""
+        delivery: dict[str, Any] = {"enable_idempotence": True}
+        if patience_seconds:
+            whole = int(patience_seconds * 1000)
+            timeouts = {"delivery_timeout_ms": whole, "max_block_ms": whole, "request_timeout_ms": whole // 2}
+            delivery = OUTLIVES_REFUSALS | timeouts
         self._producer = connect(
             KafkaProducer,
             settings,
             acks="all",
-            enable_idempotence=True,
             allow_auto_create_topics=False,
             linger_ms=5,
             # A topic's limit applies to a whole batch of messages.
             batch_size=min(_BATCH_BYTES, min(message_limits.values()) // 2),
             max_request_size=max(message_limits.values()),
+            **delivery,
         )
         request_bytes = self._producer.config["max_request_size"]
         self.room = {topic: min(limit, request_bytes) - FRAMING_BYTES for topic, limit in message_limits.items()}
