@@ -9,9 +9,9 @@ from contextlib import suppress
 import pytest
 from groundstream.events import DeadLetter
 
-from tests.support.cluster import FAULTY
 from tests.support.commands import GROUNDSTREAM, json_lines, parsed_lines, run
 from tests.support.misbehaving import saying
+from tests.support.places import ROOT
 from tests.support.transcripts import RIGHT, STOCK, WRONG
 
 LEXICAL = ["score", "-", "--profile", "lexical"]
@@ -58,10 +58,10 @@ def test_the_gate_fails_only_above_its_rate(rate, more, status):
 
 def test_rows_after_a_late_or_crashing_one_are_scored_and_a_checks_prints_stay_out_of_the_verdicts():
     rows = json_lines([saying("BACKTRACK"), saying("CRASH"), saying("CHATTY"), WRONG])
-    done = subprocess.run([*FAULTY, *LEXICAL, "--record-timeout", "1.5"], input=rows, capture_output=True)
-    late, _, wrong = parsed_lines(done.stdout.decode())
+    done = run(*LEXICAL, "--check", "tests.support.misbehaving:check", "--record-timeout", "1.5", stdin=rows, cwd=ROOT)
+    late, _, wrong = parsed_lines(done.stdout)
     assert (late["status"], "deadline" in late["reason"], wrong["status"]) == ("unverifiable", True, "hallucinated")
-    assert (done.returncode, b"line 2: scoring_failed" in done.stderr, b"own output" in done.stderr) == (1, True, True)
+    assert (done.returncode, "line 2: scoring_failed" in done.stderr, "own output" in done.stderr) == (1, True, True)
 
 
 def test_a_row_from_an_open_pipe_is_scored_without_waiting_for_more():

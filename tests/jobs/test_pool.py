@@ -4,23 +4,24 @@ import sys
 from pathlib import Path
 
 import pytest
-from groundstream import Pipeline, Pool, RecordError, pipeline
+from groundstream import Pipeline, Pool, RecordError
 from groundstream.errors import DetectorError
 from groundstream.formats.decoding import encode
 from groundstream.records import RawRecord, give_up, score_records
 from groundstream.settings import ScoringSettings
 
-from tests.support.commands import descendants, json_lines, wait_until
-from tests.support.misbehaving import misbehave, saying
+from tests.support.commands import descendants, json_lines, run, wait_until
+from tests.support.misbehaving import Misbehaving, saying
 from tests.support.places import ROOT
 from tests.support.transcripts import RIGHT, STOCK, WRONG, assistant, chat, exchange, shop_traffic, user
 
 
 @pytest.fixture
-def faulty(monkeypatch):
-    real = pipeline.review
-    monkeypatch.setattr(pipeline, "review", lambda e, *a, **k: misbehave(e.turn.answer) or real(e, *a, **k))
-    return lambda **settings: Pool.load("lexical", **settings)
+def faulty():
+    # It holds a lambda, so only a fork can give it to a job.
+    check = Misbehaving()
+    check.unpicklable = lambda: None
+    return lambda **settings: Pool.load("lexical", checks=[check], **settings)
 
 
 def raw(*rows):
@@ -105,3 +106,9 @@ def test_no_process_outlives_a_killed_command():
         process.kill()
     assert len(started) == 2
     wait_until(lambda: not any(map(is_running, started)), "the jobs to end")
+
+
+def test_a_labelled_row_past_its_deadline_is_left_out_of_an_evaluation():
+    flags = ["--profile", "lexical", "--check", "tests.support.misbehaving:check", "--record-timeout", 1.5, "--json"]
+    done = run("evaluate", "-", *flags, stdin=json_lines([RIGHT, saying("NATIVE"), RIGHT]), cwd=ROOT)
+    assert (done.returncode, "line 2: scoring_failed" in done.stderr, bool(done.stdout)) == (1, True, True)

@@ -28,6 +28,7 @@ def test_the_report_shows_rates_and_the_contradicted_field_and_users_text_stays_
     assert {"Contradicts a result", "Invented argument"} <= set(texts(browser, "#kinds tbody th"))
     assert texts(browser, "#unchecked code") == ["invalid_json"]
     assert (texts(browser, ".answer"), texts(browser, "mark")[0]) == ([hostile["answer"]], "$198.50")
+    assert MARKUP in texts(browser, ".question")
     assert texts(browser, ".evidence bdi")[:3] == ["context", "$.price", "189.5"]
     assert (browser.title, browser.find_elements("css selector", "script, img, link")) == (
         "standard input · groundstream",

@@ -115,13 +115,11 @@ class Publisher:
             with suppress(RuntimeError):
                 threading.Thread(target=self._run, name="groundstream-publisher", daemon=True).start()
                 self._has_thread = True
-                threading.Thread(target=self._await_exit, name="groundstream-exit", daemon=False).start()
+                # `atexit` comes too late to connect, as Python then starts no thread, and `multiprocessing` skips it.
+                threading._register_atexit(self._on_main_thread_end)  # type: ignore[attr-defined]
         return self._has_thread and not self._is_closed
 
-    def _await_exit(self) -> None:
-        """`atexit` comes too late to connect, since Python then starts no thread, and `multiprocessing` skips it."""
-        while threading.main_thread().is_alive() and not self._is_closed:
-            threading.main_thread().join(_RETRY_SECONDS)
+    def _on_main_thread_end(self) -> None:
         self._exit_deadline = time.monotonic() + self._exit_seconds
         if self._settle(self._exit_seconds):
             self._exit_deadline = None
