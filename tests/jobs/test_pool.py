@@ -1,13 +1,14 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from groundstream import Pipeline, Pool, RecordError
 from groundstream.errors import DetectorError
 from groundstream.formats.decoding import encode
-from groundstream.records import RawRecord, give_up, score_records
+from groundstream.records import RawRecord, give_up, score_in_slices, score_records
 from groundstream.settings import ScoringSettings
 
 from tests.support.commands import descendants, json_lines, run, wait_until
@@ -112,3 +113,11 @@ def test_a_labelled_row_past_its_deadline_is_left_out_of_an_evaluation():
     flags = ["--profile", "lexical", "--check", "tests.support.misbehaving:check", "--record-timeout", 1.5, "--json"]
     done = run("evaluate", "-", *flags, stdin=json_lines([RIGHT, saying("NATIVE"), RIGHT]), cwd=ROOT)
     assert (done.returncode, "line 2: scoring_failed" in done.stderr, bool(done.stdout)) == (1, True, True)
+
+
+def test_scoring_in_slices_in_the_callers_process_gives_the_same_outcomes(lexical):
+    records = raw(RIGHT, {"hello": 1}, WRONG)
+    with ThreadPoolExecutor(1) as reader:
+        first, second = score_in_slices(lexical, records, 2, reader)
+    assert [own.verdicts for own in first + second] == [own.verdicts for own in score_records(lexical, records)]
+    assert first[1].error.code == "unknown_format"

@@ -181,6 +181,7 @@ class Pool:
         except Overrun:
             if len(tickets) == 1:
                 return [self._too_late(tickets[0].record)], None
+            log.debug("%d records took too long together, and are tried alone", len(tickets))
         except Crash as crash:
             log.warning("a job crashed (%s); its records are tried alone", crash)
             for ticket in tickets:

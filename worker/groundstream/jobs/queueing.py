@@ -13,6 +13,7 @@ SPARE_JOBS = 8
 _SLICE_RECORDS = 64
 _SLICE_BYTES = 512 * 1024
 _SLICE_SECONDS = 0.3
+_MEMORY = 0.8
 
 
 @dataclass
@@ -48,7 +49,9 @@ class Queue:
         self._jobs, self._most = jobs, jobs + spare_jobs
         self._lanes: dict[Hashable, deque[Ticket]] = {}
         self._running: set[Slice] = set()
-        self._slice_records = 4
+        self._slice_records = 2
+        # Of recent slices together, since records' costs vary too widely to go by the last one.
+        self._seconds = self._records = 0.0
 
     def add(self, lane: Hashable, tickets: Iterable[Ticket]) -> None:
         self._lanes.setdefault(lane, deque()).extend(tickets)
@@ -75,9 +78,13 @@ class Queue:
         return None
 
     def finish(self, taken: Slice, seconds: float | None) -> None:
-        """Sizes the next slices by this one's speed. None means that it failed."""
+        """Sizes the next slices by the recent speed. None means that this one failed."""
         self._running.remove(taken)
-        affordable = 1 if seconds is None else int(_SLICE_SECONDS * len(taken.tickets) / max(seconds, 1e-6))
+        affordable = 1
+        if seconds is not None:
+            self._seconds = _MEMORY * self._seconds + seconds
+            self._records = _MEMORY * self._records + len(taken.tickets)
+            affordable = int(_SLICE_SECONDS * self._records / max(self._seconds, 1e-6))
         grown = max(self._slice_records, 4 * len(taken.tickets))
         self._slice_records = max(1, min(_SLICE_RECORDS, affordable, grown))
 
