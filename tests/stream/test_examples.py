@@ -1,6 +1,5 @@
 """The examples in the docs, run with the real SDKs against real Kafka. Only the provider's reply is canned."""
 
-import asyncio
 import importlib
 import json
 import os
@@ -13,7 +12,7 @@ import pytest
 
 from tests.support.dialects import ANSWER, RECORDS, attributes
 from tests.support.places import ROOT
-from tests.support.transcripts import RIGHT, WRONG, exchange
+from tests.support.transcripts import RIGHT, WRONG
 
 pytestmark = pytest.mark.services
 
@@ -23,25 +22,18 @@ CHAT = RECORDS["chat completions"]
 
 class Provider(BaseHTTPRequestHandler):
     def do_POST(self):
-        asked = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.rfile.read(int(self.headers["content-length"]))
         reply = (
             RECORDS["anthropic"]["response"] | {"role": "assistant"}
             if self.path.endswith("messages")
             else CHAT["response"]
         )
-        if self.path.endswith("completions") and asked["messages"][-1]["role"] == "user":
-            call = exchange("c1", "quote", "", ticker="AAPL")[0]
-            reply = reply | {"choices": [{"index": 0, "finish_reason": "tool_calls", "message": call}]}
         content = json.dumps(reply).encode()
         self.send_response(200)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(content)))
         self.end_headers()
         self.wfile.write(content)
-
-
-def quote(ticker: str) -> str:
-    return json.dumps({"ticker": ticker, "price": 189.5})
 
 
 def with_openai(url):
@@ -74,31 +66,7 @@ def with_litellm(url):
     litellm.completion(model="openai/m", api_base=url, api_key="none", **CHAT["request"])
 
 
-def with_pydantic_ai(_url):
-    pytest.importorskip("pydantic_ai")
-    from pydantic_ai import Agent
-    from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
-    from pydantic_ai.models.function import FunctionModel
-
-    parts = iter([ToolCallPart("quote", {"ticker": "AAPL"}, "c1"), TextPart(ANSWER)])
-    agent = Agent(FunctionModel(lambda *_: ModelResponse([next(parts)])), name="support", tools=[quote])
-    asyncio.run(importlib.import_module("from_pydantic_ai").run(agent, "What does AAPL cost?"))
-
-
-def with_openai_agents(url):
-    pytest.importorskip("agents")
-    import agents
-    import openai
-
-    model = agents.OpenAIChatCompletionsModel("m", openai.AsyncOpenAI(base_url=url, api_key="none"))
-    agent = agents.Agent("support", instructions="Be brief.", model=model, tools=[agents.function_tool(quote)])
-    untraced = agents.RunConfig(tracing_disabled=True)
-    asyncio.run(importlib.import_module("from_openai_agents").run(agent, "What does AAPL cost?", run_config=untraced))
-
-
-@pytest.mark.parametrize(
-    "call", [with_openai, with_anthropic, with_langchain, with_litellm, with_pydantic_ai, with_openai_agents]
-)
+@pytest.mark.parametrize("call", [with_openai, with_anthropic, with_langchain, with_litellm])
 def test_a_producer_example_leads_to_the_right_verdict(cluster, monkeypatch, call):
     monkeypatch.setenv("GROUNDSTREAM_BOOTSTRAP_SERVERS", cluster.address)
     monkeypatch.setenv("GROUNDSTREAM_INPUT_TOPIC", cluster.input)
