@@ -237,7 +237,8 @@ def test_the_header_is_readable_at_320_pixels(shared, page):
 
     assert is_readable("h1 span", "#health", "#pause")
     page.click(".verdict:has(.hallucinated) summary")
-    page.text(".question")
+    page.expect("#health", ["List paused"])
+    assert is_readable("h1", "#health", "#pause")
     shared.send([verdict("narrow" * 12)])
     page.expect("#newer", ["Show 1 new"])
     assert is_readable("h1", "#health", "#newer")

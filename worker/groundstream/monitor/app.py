@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 _SEND_SECONDS = 0.25
 # Well inside any session timeout.
 _LEASE_SECONDS = 2
+# Changes that may be on their way to the broker while the counting goes on.
+_UNCONFIRMED_CHANGES = 2000
 _RAW = {"key_serializer": "raw", "value_serializer": "raw"}
 
 
@@ -61,6 +63,9 @@ class MonitorApp(faust.App):  # type: ignore[misc]
         self._ready_generation: int | None = None
         self.ready_since = self._owns_until = 0.0
         self._sending, self._counting = asyncio.Lock(), asyncio.Lock()
+        self._unconfirmed: list[Awaitable[Any]] = []
+        # How far each partition is counted, how far the broker has confirmed that, and how far it is committed.
+        self._counted: dict[TopicPartition, int] = {}
         self._done: dict[TopicPartition, int] = {}
         self._committed: dict[TopicPartition, int] = {}
         changelog = self.topic(settings.state_topic, key_type=str, value_type=bytes, acks=False, allow_empty=True)
@@ -133,8 +138,10 @@ class MonitorApp(faust.App):  # type: ignore[misc]
         if not self.failure.done():
             await self._send(to_all=False)
             async with self._counting:
+                await self._settle()
                 await self._commit()
         self.shards, self._router, self._done, self._committed = {}, None, {}, {}
+        self._unconfirmed, self._counted = [], {}
         self._vitals.hold(None)
 
     def _is_current(self, message: Any) -> bool:
@@ -171,7 +178,9 @@ class MonitorApp(faust.App):  # type: ignore[misc]
                 self._vitals.add(batch, counted)
                 if self.shards[message.partition].deliveries:
                     self._wake_sinks()
-            self._done[TopicPartition(message.topic, message.partition)] = message.offset + 1
+            self._counted[TopicPartition(message.topic, message.partition)] = message.offset + 1
+            if len(self._unconfirmed) >= _UNCONFIRMED_CHANGES:
+                await self._settle()
 
     async def _still_owns(self, message: Any) -> bool:
         """A monitor that was frozen past its session can still fetch, and would overwrite what its successor saved.
@@ -186,16 +195,22 @@ class MonitorApp(faust.App):  # type: ignore[misc]
         return self._is_current(message)
 
     async def _save(self, partition: int) -> None:
-        sent = []
+        """The changes reach the broker in this order, and count as saved after `_settle`."""
+        send = partial(self.producer.send, self.settings.state_topic, partition=partition, timestamp=None, headers=None)
         for name, value in self.shards[partition].take_changes():
             key = f"{partition}/{name}"
-            # Assigning to the table would do both, but would not tell when the broker has the change.
+            # Assigning to the table would do both, but slowly, and would not tell when the broker has the change.
             if value is None:
                 self._table.data.pop(key, None)
             else:
                 self._table.data[key] = value
-            sent.append(self._table.send_changelog(partition, key, value, **_RAW))
-        await self._confirm(sent)
+            self._unconfirmed.append(await send(key.encode(), value))
+
+    async def _settle(self) -> None:
+        """Call it under the counting lock."""
+        await self._confirm(self._unconfirmed)
+        self._done |= self._counted
+        self._unconfirmed, self._counted = [], {}
 
     async def _confirm(self, sent: Iterable[Awaitable[Any]]) -> None:
         for result in await asyncio.gather(*sent, return_exceptions=True):
@@ -225,18 +240,22 @@ class MonitorApp(faust.App):  # type: ignore[misc]
                     router.note(survey)
                 elif self._vitals.lag is not None:
                     log.warning("Kafka does not answer; the counting goes on when it does")
-                self._vitals.measure(survey, self._done | router.offsets, self.settings.tally_topic)
+                self._vitals.measure(survey, self._done | self._counted | router.offsets, self.settings.tally_topic)
             await self._send(to_all=is_beat)
             if is_beat and self.is_ready:
-                await self._commit()
+                async with self._counting:
+                    await self._settle()
+                if self.is_ready:
+                    await self._commit()
 
     def _wake_sinks(self) -> None:
         for event in self.alert_waiting.values():
             event.set()
 
     async def next_delivery(self, sink: str) -> Delivery | None:
-        # Under the lock, every alert that a shard holds has been saved.
         async with self._counting:
+            # An alert is saved before it is sent.
+            await self._settle()
             waiting = (own for shard in self.shards.values() for own in shard.deliveries.values() if own.sink == sink)
             return min(waiting, key=lambda own: own.queued, default=None) if self.is_ready else None
 
@@ -245,3 +264,4 @@ class MonitorApp(faust.App):  # type: ignore[misc]
             for partition, shard in self.shards.items() if self.is_ready else ():
                 shard.delivered(delivery)
                 await self._save(partition)
+            await self._settle()

@@ -23,6 +23,13 @@ _BATCH_BYTES = 400_000
 _WARNING_SECONDS = 30
 
 
+def _size(tally: Tally) -> int:
+    """No less than its JSON. Most hold nothing long but their names, and are not worth encoding twice."""
+    if tally.example or tally.fields or tally.types:
+        return len(tally.model_dump_json().encode())
+    return 200 + 6 * (len(tally.subject.tenant or "") + len(tally.subject.agent or ""))
+
+
 class Router:
     """Lives for one assignment of partitions."""
 
@@ -45,7 +52,7 @@ class Router:
         arrived = arrival(message.timestamp, time.time())
         for tally in () if message.value is None else self._read(message, arrived):
             self._tallies[int(tally.subject.key, 16) % self._partitions].append(tally)
-            self._bytes += len(tally.model_dump_json().encode())
+            self._bytes += _size(tally)
         self._records += 1
         self._taken[partition] = self.offsets[partition] = message.offset + 1
         self._reach(partition, arrived)

@@ -64,7 +64,7 @@ function pastItem(alert) {
     html("span", { class: "line" }, who(alert),
       html("span", { class: `badge ${alert.reason}` }, alert.reason === "quiet" ? "went quiet" : "recovered")),
     html("span", {}, figures(alert, alert.kind), alert.wording && [". It ", sentence(alert.wording)], "."),
-    html("small", {}, `${clock(seconds(alert.time))} to ${clock(seconds(alert.ended))}`),
+    html("small", {}, `${clock(seconds(alert.window.start))} to ${clock(seconds(alert.last))}`),
   ));
 }
 

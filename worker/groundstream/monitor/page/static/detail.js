@@ -32,11 +32,11 @@ export function detail(verdict) {
         part("Answer", html("p", { class: "answer" }, answer(verdict))),
         verdict.reason && html("p", {}, "Not verified: ", verdict.reason),
         notes.length > 0 && html("ul", { class: "notes" }, notes),
-        verdict.correction && part("Put right", html("p", { class: "correction" }, html("bdi", {}, verdict.correction)))),
+        verdict.correction && part("Put right", html("p", { class: "correction" }, html("bdi", {}, verdict.correction))),
+        marking(verdict),
+        verdict.rules && offer(verdict.rules)),
       verdict.results.length > 0 && part("Evidence", html("ul", { class: "results" }, verdict.results.map(result)))),
     verdict.truncated && html("p", { class: "muted" }, "Parts of this verdict are left out."),
-    marking(verdict),
-    verdict.rules && offer(verdict.rules),
     html("dl", { class: "signals" }, [...overall, ...verdict.signals].map(signal)),
     html("p", { class: "muted ids" },
       html("a", { class: "permalink", href: href({ verdict: verdict.id, at: verdict.at }) }, "Link to this verdict"),
@@ -48,7 +48,7 @@ export function detail(verdict) {
 export function revealFields(body) {
   for (const box of body.querySelectorAll(".results pre")) {
     const field = box.querySelector("mark");
-    if (field) box.scrollTop = field.offsetTop - box.clientHeight / 2;
+    if (field && field.offsetTop + 2 * field.offsetHeight > box.clientHeight) box.scrollTop = field.offsetTop - box.clientHeight / 2;
   }
 }
 
