@@ -90,6 +90,13 @@ def test_a_refused_verdict_fails_the_command_and_the_rest_are_written(tools, ver
     assert (done.exit_code, len(tools.scores or tools.annotations)) == (1, 3) and "refused" in done.output
 
 
+def test_ids_in_base64_or_with_a_prefix_find_their_spans(tools, verdicts, export):
+    spelled = [base64.b64encode(bytes.fromhex(SPANS[0])).decode(), f"0x{SPANS[1]}"]
+    rows = [own | {"trace": {"trace_id": TRACE, "span_id": id}} for own, id in zip(verdicts, spelled, strict=False)]
+    assert export(rows, "--phoenix-url", tools.url).exit_code == 0
+    assert [own["span_id"] for own in tools.annotations.values()] == SPANS[:2]
+
+
 def test_a_bad_row_is_named_and_the_rest_are_written(tools, verdicts, export):
     done = export([verdicts[0], WRONG, verdicts[1]], "--phoenix-url", tools.url)
     assert (done.exit_code, len(tools.annotations)) == (1, 2) and "line 2: unknown_format: not a verdict" in done.output

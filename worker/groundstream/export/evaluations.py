@@ -1,5 +1,6 @@
 """What every tracing tool is told of a verdict."""
 
+import base64
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from groundstream.events import Status, Trace, Verdict
 
 NAME = "groundedness"
 _EXPLANATION_CHARS = 1000
+_BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
 _TRACEPARENT = re.compile(rb"[0-9a-f]{2}-([0-9a-f]{32})-([0-9a-f]{16})-[0-9a-f]{2}")
 
 
@@ -28,7 +30,6 @@ class Evaluation:
 
 def evaluation_of(verdict: Verdict, default_time: datetime, keeps_text: bool, traceparent: bytes = b"") -> Evaluation:
     """`default_time` must be the same when the verdict is read again, since Langfuse tells repeats by it."""
-    parent = _TRACEPARENT.match(traceparent)
     faults = "; ".join(_faults(verdict, keeps_text)) or verdict.reason
     explanation = f"{verdict.status}: {faults}" if faults else verdict.status
     details: dict[str, str | int | None] = {
@@ -42,7 +43,7 @@ def evaluation_of(verdict: Verdict, default_time: datetime, keeps_text: bool, tr
     }
     return Evaluation(
         id=verdict.id,
-        trace=verdict.trace or (Trace(trace_id=parent[1].decode(), span_id=parent[2].decode()) if parent else None),
+        trace=_trace(verdict.trace, traceparent),
         time=_moment(verdict.time) or default_time,
         label=verdict.status,
         groundedness=verdict.groundedness,
@@ -51,6 +52,18 @@ def evaluation_of(verdict: Verdict, default_time: datetime, keeps_text: bool, tr
         else explanation[: _EXPLANATION_CHARS - 1] + "…",
         details={name: value for name, value in details.items() if value is not None},
     )
+
+
+def _trace(own: Trace | None, traceparent: bytes) -> Trace | None:
+    if own:
+        return Trace(trace_id=_as_hex(own.trace_id), span_id=_as_hex(own.span_id))
+    parent = _TRACEPARENT.match(traceparent)
+    return Trace(trace_id=parent[1].decode(), span_id=parent[2].decode()) if parent else None
+
+
+def _as_hex(written: str) -> str:
+    """Protobuf's own JSON writes an id in base64, and the SDK's console exporter with `0x`."""
+    return base64.b64decode(written).hex() if _BASE64_ID.fullmatch(written) else written.removeprefix("0x")
 
 
 def _faults(verdict: Verdict, keeps_text: bool) -> Iterator[str]:

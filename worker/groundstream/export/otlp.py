@@ -65,7 +65,7 @@ def _event(own: Evaluation) -> LogRecord:
 def _id_bytes(text: str, size: int) -> bytes:
     """Other tools' ids need not be OpenTelemetry's, and one of a wrong size would spoil the request."""
     with suppress(ValueError):
-        if len(own := bytes.fromhex(text.removeprefix("0x").replace("-", ""))) == size:
+        if len(own := bytes.fromhex(text.replace("-", ""))) == size:
             return own
     return b""
 

@@ -30,7 +30,7 @@ class Phoenix(Destination):
 
 def _span_id(own: Evaluation) -> str:
     # With no blank inside it, it can be told in Phoenix's list of missing spans.
-    return "".join(filter(str.isalnum, own.trace.span_id.removeprefix("0x"))) if own.trace else ""
+    return "".join(filter(str.isalnum, own.trace.span_id)) if own.trace else ""
 
 
 def _body(evaluations: Sequence[Evaluation]) -> dict[str, Any]:
