@@ -70,6 +70,8 @@ class KafkaSource:
         self._consumer.subscribe([self._topic])
         self._sizer = PollSizer(settings.max_batch_records, _HELD_SECONDS, least_records)
         self._busy_since = 0.0
+        # As of the last poll.
+        self.has_room = True
         self._committed: dict[Any, Any] = {}
 
     @property
@@ -86,6 +88,7 @@ class KafkaSource:
         self._resume_lost_join()
         is_full = sum(len(record.value or b"") for record in held) > _HELD_BYTES
         room = 0 if is_full else max(0, self._sizer.size - len(held))
+        self.has_room = room > 0
         timeout_ms = _JOIN_MS if self.is_rebalancing else _POLL_MS if waits else _GLANCE_MS
         with explained("read the input topic"):
             # Polls go on while there is no room, or the group would take this worker for dead.

@@ -27,6 +27,7 @@ _REPORT_SECONDS = 30.0
 _LAG_SECONDS = 2.0
 # How long new records can wait for a poll while others are scored.
 _WAIT_SECONDS = 0.05
+_FULL_WAIT_SECONDS = 0.5
 # What is not done this long after a signal is left to the next worker.
 _FINISHING_SECONDS = 30.0
 
@@ -94,8 +95,9 @@ class Worker:
         if self._commit(source, delivered, counts_own_tries=goes_on) and goes_on:
             self._backlog.start(partial(self._submit, pool))
         self._watch(source)
-        if goes_on:
-            wait(self._backlog.awaited, _WAIT_SECONDS, FIRST_COMPLETED)
+        # A delivery makes room, which the next poll fills at once.
+        if goes_on and not delivered:
+            wait(self._backlog.awaited, _WAIT_SECONDS if source.has_room else _FULL_WAIT_SECONDS, FIRST_COMPLETED)
 
     def _fetch(self, source: KafkaSource) -> None:
         backlog, vitals, began = self._backlog, self._vitals, time.perf_counter()
