@@ -44,7 +44,8 @@ def test_a_finding_is_muted_only_when_every_key_matches(key):
 def test_the_first_matching_rule_decides():
     rules = parse_rules(
         TAXED + '[[mute]]\ntext = "198"\nreason = "second"\n'
-        '[[threshold]]\ntenant = "acme"\nagent = "billing"\nvalue = 0.9\n[[threshold]]\nagent = "billing"\nvalue = 1\n'
+        '[[threshold]]\ntenant = "acme"\nagent = "billing"\nvalue = "0.9"\n'
+        '[[threshold]]\nagent = "billing"\nvalue = 1\n'
     )
     assert rules.muting(**FINDING) == "Tax is added."
     assert rules.muting(**FINDING | {"agent": None, "text": "\ud800 198"}) == "second"
@@ -74,6 +75,7 @@ def test_the_digest_follows_meaning_and_not_spelling():
         ("[[mutes]]", "line 4: unknown table or key 'mutes'"),
         ("[threshold]\nvalue = 0.5", "line 4: start each rule with [[threshold]]"),
         ("[[threshold]]\nvalue = 80", "line 5: `value`"),
+        ("[[threshold]]\nvalue = true", "line 5: `value`"),
         ("[[threshold]]\nvalue = nan", "line 5: `value`"),
     ],
 )

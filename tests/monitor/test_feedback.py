@@ -13,7 +13,7 @@ from groundstream.settings import Limits
 from tests.monitor.traffic import window
 from tests.monitor.watch import fetch
 from tests.support.cluster import Cluster
-from tests.support.commands import parsed_lines, run
+from tests.support.commands import parsed_lines, run, wait_until
 from tests.support.places import ROOT
 from tests.support.transcripts import RIGHT, WRONG, assistant, chat, exchange, user
 
@@ -124,3 +124,28 @@ def test_labels_joins_marks_with_their_transcripts_and_counts_the_expired(watch,
     rows = parsed_lines(out.read_text())
     assert rows[0]["group"] == "mine" and rows[1]["group"] == rows[3]["group"] != rows[2]["group"]
     assert run("evaluate", out, "--profile", "lexical", "--json").returncode == 0
+
+
+def test_the_offered_rule_mutes_its_finding_with_no_restart_and_nothing_else(watch, cluster, tmp_path):
+    rules = tmp_path / "rules.toml"
+    rules.write_text("")
+    worker, monitor = cluster.start_worker("--rules", rules), watch.start()
+
+    def scored(agent="billing", tool="quote", answer="The price is $198.50."):
+        count = len(cluster.events(cluster.output))
+        turn = chat(user("AAPL?"), *exchange("c1", tool, {"price": 189.5}), assistant(answer))
+        cluster.send([turn | {"agent": agent, "tools": [{"name": tool}]}])
+        return cluster.events(cluster.output, count + 1)[-1]
+
+    watch.send([flagged := scored()])
+    monitor.await_verdict(flagged["id"])
+    rules.write_text(monitor.get(f"api/verdict?id={flagged['id']}")["rules"]["like"])
+    muted = wait_until(lambda: (own := scored())["suppressed"] and own, "the rule to be read")
+    assert (muted["status"], muted["spans"]) == ("grounded", [])
+    assert [(own["text"], flagged["id"] in own["reason"]) for own in muted["suppressed"]] == [("$198.50", True)]
+    others = [scored(agent="sales"), scored(tool="invoice"), scored(answer="The price is $189.50. I have emailed you.")]
+    assert [(own["status"], own["suppressed"]) for own in others] == [("hallucinated", [])] * 3
+
+    rules.write_text(rules.read_text() + "agnet = 'x'\n")
+    wait_until(lambda: scored()["suppressed"] and "unknown key 'agnet'" in worker.log, "the broken file to be named")
+    assert scored()["status"] == "grounded"

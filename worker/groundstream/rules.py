@@ -113,7 +113,10 @@ class Mute(_Rule):
 
 
 class Threshold(_Rule):
-    value: float = Field(ge=0, le=1, strict=True, validation_alias=AliasChoices("value", "threshold"))
+    # As text, so that a quoted number is read and `true` is not.
+    value: Annotated[float, BeforeValidator(str)] = Field(
+        ge=0, le=1, validation_alias=AliasChoices("value", "threshold")
+    )
     reason: str | None = None
 
 
