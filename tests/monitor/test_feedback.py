@@ -143,7 +143,11 @@ def test_the_offered_rule_mutes_its_finding_with_no_restart_and_nothing_else(wat
     muted = wait_until(lambda: (own := scored())["suppressed"] and own, "the rule to be read")
     assert (muted["status"], muted["spans"]) == ("grounded", [])
     assert [(own["text"], flagged["id"] in own["reason"]) for own in muted["suppressed"]] == [("$198.50", True)]
-    others = [scored(agent="sales"), scored(tool="invoice"), scored(answer="The price is $189.50. I have emailed you.")]
+    others = [
+        scored(agent="sales"),
+        scored(tool="invoice"),
+        scored(answer="The price is $189.50. The order number is ZX-44719."),
+    ]
     assert [(own["status"], own["suppressed"]) for own in others] == [("hallucinated", [])] * 3
 
     rules.write_text(rules.read_text() + "agnet = 'x'\n")
