@@ -9,9 +9,10 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test bench faults lint install services services-down schemas heads
 
 demo: $(VENV)/.product
-	$(BIN)/groundstream demo
+	$(BIN)/groundstream demo $(addprefix --runs ,$(wildcard $(DATA)/agents_labelled.jsonl))
 
 test: lint
+	$(BIN)/python tests/services/browser.py
 	$(PYTHON) tests/services/manage.py around $(BIN)/pytest $(ARGS)
 
 lint: $(VENV)/.dev
@@ -37,14 +38,28 @@ services-down:
 schemas: $(VENV)/.product
 	$(BIN)/python -m groundstream.schemas schemas
 
-# Rebuilds the shipped heads. The model card explains the choices.
-SETS := toolace toolace_clean_turns agent_runs ragtruth_data2txt quintd ragtruth_qa
-FIT = $(BIN)/groundstream fit $(SETS:%=$(DATA)/%.jsonl) --weight agent_runs.jsonl=3 --weight quintd.jsonl=0.5 \
-	--max-flag-rate toolace_clean_turns.jsonl=1
-MODEL_SHARES := toolace_clean_turns.jsonl=0.5 quintd.jsonl=0.3 ragtruth_qa.jsonl=0.3 rewrites=0.5
+# Rebuilds the shipped weights: the word heads, then on top of them the claim reader and the claim heads.
+# The model card explains the choices.
+PROFILES := worker/groundstream/profiles
+LEFT_OUT ?= build/left-out
+by_file = $(foreach pair,$(2),$(1) $(subst =,.jsonl=,$(pair)))
+WORD_SETS := toolace toolace_clean_turns agent_runs ragtruth_data2txt quintd ragtruth_qa
+FIT_WORDS = $(BIN)/groundstream fit $(WORD_SETS:%=$(DATA)/%.jsonl) --keep nothing --words-only --record-timeout 0 \
+	$(call by_file,--weight,agent_runs=3 quintd=0.5) --max-flag-rate toolace_clean_turns.jsonl=1
+CLAIM_SETS := toolace toolace_clean_turns ragtruth_data2txt infotabs_train d2teval ragtruth_qa agents_labelled agents agent_runs
+FIT_CLAIMS = $(BIN)/groundstream fit $(CLAIM_SETS:%=$(DATA)/%.jsonl) --keep words --record-timeout 0 --family agent_runs.jsonl=tau \
+	$(call by_file,--weight,agents_labelled=8 agents=1.5 agent_runs=1.5) \
+	$(call by_file,--reader-share,toolace=2 toolace_clean_turns=2 ragtruth_data2txt=3.5 infotabs_train=1.2 d2teval=0.5) \
+	$(call by_file,--reader-share,ragtruth_qa=0.5 agents_labelled=4 agents=5.5) --reader-share scenarios=3.5 \
+	$(call by_file,--scorer-share,toolace=0.6 toolace_clean_turns=0.35 infotabs_train=0 d2teval=0 ragtruth_qa=0.15) \
+	$(call by_file,--scorer-share,agents=0.45 agent_runs=0.3) \
+	$(call by_file,--model-share,agents=0 agent_runs=0 ragtruth_qa=0) --model-share rewrites=0.3
 heads: $(VENV)/.product
-	$(FIT) --profile lexical --out worker/groundstream/profiles/lexical
-	$(FIT) --profile default --out worker/groundstream/profiles/default $(MODEL_SHARES:%=--model-share %)
+	$(FIT_WORDS) --profile lexical --out build/words/lexical
+	$(FIT_WORDS) --profile default --out build/words/default --model-share rewrites=0.5 \
+		$(call by_file,--model-share,toolace_clean_turns=0.5 quintd=0.3 ragtruth_qa=0.3)
+	$(FIT_CLAIMS) --profile build/words/lexical --out $(PROFILES)/lexical --left-out $(LEFT_OUT)/lexical
+	$(FIT_CLAIMS) --profile build/words/default --out $(PROFILES)/default --left-out $(LEFT_OUT)/default
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "groundstream needs Python 3.11 or later; set PYTHON to one." >&2; exit 1; }

@@ -40,7 +40,8 @@ def calling(request, name, arguments, tools=(FLIGHTS, MORTGAGE), before=()):
 def findings(pipeline, record):
     (verdict,) = pipeline.score([record])
     found = [(finding.type, finding.argument) for call in verdict.calls for finding in call.findings]
-    assert verdict.status == ("hallucinated" if found else "grounded")
+    is_wrong = any(kind != "needless_call" for kind, _ in found)
+    assert (verdict.status, verdict.recommendation == "safe") == ("hallucinated" if is_wrong else "grounded", not found)
     return found
 
 

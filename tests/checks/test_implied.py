@@ -3,7 +3,7 @@
 import pytest
 from groundstream.review import review
 
-from tests.support.transcripts import exhibit_of
+from tests.support.transcripts import exhibit_of, misplaced
 
 SALES = [{"name": "Acme", "total": 482}, {"name": "Bolt", "total": 310}, {"name": "Cove", "total": 208}]
 STANDUP = {"start": "2026-03-10T09:00:00-04:00", "duration_minutes": 45}
@@ -42,7 +42,7 @@ def test_an_implied_value_passes_and_another_does_not(context, frame, right, wro
         return review(exhibit_of(record)).findings
 
     assert findings(right) == []
-    assert findings(wrong) != []
+    assert misplaced(findings(wrong), frame, wrong, ["fixed", "MFA"]) == []
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from groundstream.readers.observation import observe
 from groundstream.review import review
 
-from tests.support.transcripts import exhibit_of
+from tests.support.transcripts import exhibit_of, misplaced
 
 BOOKS = [
     {"title": "Salt Roads", "author": "Ina Berg", "year": 2011, "pages": 318},
@@ -95,7 +95,7 @@ def test_the_wrong_words_and_their_field_are_named(context, frame, right, wrong,
 )
 def test_a_value_that_takes_working_out_passes_and_another_does_not(context, frame, right, wrong):
     assert findings(context, frame.format(right)) == []
-    assert findings(context, frame.format(wrong)) != []
+    assert misplaced(findings(context, frame.format(wrong)), frame, wrong, ["10:00 AM"]) == []
 
 
 @pytest.mark.parametrize(

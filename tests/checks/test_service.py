@@ -3,7 +3,7 @@
 import pytest
 from groundstream.review import review
 
-from tests.support.transcripts import assistant, chat, exchange, exhibit_of, user
+from tests.support.transcripts import assistant, chat, exchange, exhibit_of, misplaced, user
 
 
 def call(tool, result, **arguments):
@@ -85,12 +85,16 @@ def kinds(history, answer, **envelope):
 )
 def test_a_right_answer_passes_and_its_twin_does_not(history, frame, right, wrong):
     assert kinds(history, frame.format(right)) == []
-    assert kinds(history, frame.format(wrong)) != []
+    found = review(exhibit_of(chat(*history, assistant(frame.format(wrong))))).findings
+    assert misplaced(found, frame, wrong, ["$269.16", "Nestor", "roaming", "frozen", "$500"]) == []
 
 
 @pytest.mark.parametrize("result", ["Error: over the daily cap", {"status": "success", "amount": 280}, []])
 def test_an_argument_needs_a_result_that_bears_it_out(result):
-    assert kinds([*BANK, *call("transfer", result, amount=300)], "The amount is $300.") != []
+    assert kinds([*BANK, *call("transfer", result, amount=300)], "The amount is $300.") in (
+        ["other_value"],
+        ["unknown_number"],
+    )
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_too_few_groups_is_a_clear_error(tmp_path):
         ("heads.safetensors", lambda content: content[:-9], "damaged"),
         ("profile.json", lambda content: content[:99], "damaged"),
         ("profile.json", lambda content: json.dumps(json.loads(content) | {"threshold": 7}).encode(), "threshold"),
-        ("profile.json", lambda content: json.dumps(json.loads(content) | {"format": 3}).encode(), "upgrade"),
+        ("profile.json", lambda content: json.dumps(json.loads(content) | {"format": 4}).encode(), "upgrade"),
     ],
 )
 def test_a_profile_that_cannot_be_opened_says_why(folder, tmp_path, name, change, message):

@@ -43,7 +43,7 @@ def rows_in(name):
 def test_a_right_answer_is_grounded_and_a_changed_value_is_marked(lexical, name):
     right = verdicts_of(lexical, LOGS[name])
     assert {(verdict.answer, verdict.status) for verdict in right if verdict.answer} == {(RIGHT, "grounded")}
-    assert {own.type for verdict in right for call in verdict.calls for own in call.findings} <= {"needless_call"}
+    assert {own.type for verdict in right for call in verdict.calls for own in call.findings} == set()
     assert [call.name for verdict in right for call in verdict.calls] in ([], ["quote"])
     wrong = [verdict for verdict in verdicts_of(lexical, LOGS[name].replace(RIGHT, WRONG)) if verdict.answer]
     # LangSmith's root run repeats the last answer.

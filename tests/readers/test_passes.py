@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -37,9 +39,11 @@ def test_the_batched_pass_gives_the_token_probabilities_of_lettucedetect(encoder
     from lettucedetect.detectors.transformer import TransformerDetector
 
     theirs = TransformerDetector(encoder, device="cpu")
-    ours = load_pass(Backbone(kind="classifier", name=encoder), EXACT).run(WINDOWS)
-    for window, features in zip(WINDOWS, ours, strict=True):
-        *tokens, _separator = theirs.predict_prompt(window.evidence, window.answer, "tokens")
+    windows = [*WINDOWS, replace(WINDOWS[0], question="What does it cost?")]
+    ours = load_pass(Backbone(kind="classifier", name=encoder), EXACT).run(windows)
+    for window, features in zip(windows, ours, strict=True):
+        passages = window.evidence.splitlines()
+        *tokens, _separator = theirs.predict(passages, window.answer, window.question or None, "tokens")
         expected = np.array([token["prob"] for token in tokens])
         assert expected.std() > 0.02
         assert sigmoid(features.blocks["unsupported"][:, 0].astype(float)) == pytest.approx(expected, abs=1e-3)

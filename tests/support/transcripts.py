@@ -52,6 +52,14 @@ def exhibit_of(record):
     return gather(read_value(record, "1")[0].turns(), ContextCache())[-1]
 
 
+def misplaced(findings, frame, words, disputed=()):
+    """What is amiss, unless there is a finding and each lies on the words in the frame, or on those they make wrong."""
+    start, answer = frame.index("{}"), frame.format(words)
+    beside = [own for own in findings if own.end <= start or own.start >= start + len(words)]
+    beside = [own for own in beside if answer[own.start : own.end] not in disputed]
+    return [(own.kind, answer[own.start : own.end]) for own in beside] if findings else ["no finding"]
+
+
 def shop_traffic(count, seed=0):
     """Clean, unlabelled transcripts, each in its own group."""
     rng = random.Random(seed)

@@ -7,18 +7,29 @@ from typing import TYPE_CHECKING, Any
 from groundstream.moved import OldPaths
 
 if TYPE_CHECKING:
+    from groundstream.answer.claims import Claim
+    from groundstream.checks import Check
     from groundstream.errors import GroundstreamError, RecordError
     from groundstream.events import Span, Verdict
+    from groundstream.facts import Fact, Link
+    from groundstream.findings import Finding
     from groundstream.guarding import Guarded, aguard, guard
     from groundstream.jobs.pool import Pool
+    from groundstream.linking.turn import LinkedTurn
     from groundstream.pipeline import Pipeline
     from groundstream.publisher import Publisher
     from groundstream.settings import JudgeSettings
 
 __all__ = [
+    "Check",
+    "Claim",
+    "Fact",
+    "Finding",
     "GroundstreamError",
     "Guarded",
     "JudgeSettings",
+    "Link",
+    "LinkedTurn",
     "Pipeline",
     "Pool",
     "Publisher",
@@ -30,6 +41,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    **dict.fromkeys(("Fact", "Link"), "facts"),
+    "Check": "checks",
+    "Claim": "answer.claims",
+    "Finding": "findings",
+    "LinkedTurn": "linking.turn",
     **dict.fromkeys(("GroundstreamError", "RecordError"), "errors"),
     **dict.fromkeys(("Span", "Verdict"), "events"),
     **dict.fromkeys(("Guarded", "aguard", "guard"), "guarding"),

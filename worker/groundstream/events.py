@@ -228,10 +228,14 @@ class Verdict(Event):
 
     @property
     def failure(self) -> str | None:
-        """Why a detector failed on this turn, if one did. The judge is only a second opinion, and does not count."""
-        own = {name: signal for name, signal in self.signals.items() if name != "judge"}
+        """Why a detector failed on this turn, if one did. The verdict stands without the judge or a single check."""
+        own = {name: own for name, own in self.signals.items() if name != "judge" and not name.startswith("check:")}
         failed = (f"{name}: {signal.reason}" for name, signal in own.items() if signal.state == "failed")
         return next(failed, None)
+
+    @property
+    def failed_checks(self) -> list[str]:
+        return [name.removeprefix("check:") for name in self.signals if name.startswith("check:")]
 
 
 class DeadLetter(Event):

@@ -45,7 +45,8 @@ class Finding:
 
     @property
     def evidence(self) -> SpanEvidence | None:
-        return self.fact and SpanEvidence(source=self.fact.source, path=self.fact.path, value=self.fact.value)
+        fact = self.fact
+        return SpanEvidence(source=fact.source, path=fact.path, value=fact.value) if fact else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,12 +25,14 @@ _scoring = threading.Lock()
 
 @dataclass(frozen=True)
 class Guarded:
-    """The best answer. `regenerated` says whether a second one was asked for."""
+    """The best answer. `regenerated` says whether a second one was asked for, and `corrected` whether values in it
+    were put right."""
 
     answer: str
     verdict: Verdict
     passed: bool
     regenerated: bool
+    corrected: bool = False
 
 
 def guard(
@@ -40,9 +42,13 @@ def guard(
     attempts: int = 2,
     *,
     pipeline: Pipeline | None = None,
+    correct: bool = False,
 ) -> Guarded:
-    """`generate` takes chat messages and returns text. `transcript` is flat or chat, without its answer."""
-    tries = _Tries(transcript, threshold, attempts, pipeline)
+    """`generate` takes chat messages and returns text. `transcript` is flat or chat, without its answer.
+
+    With `correct`, a verdict's correction is taken where there is one, in place of asking again.
+    """
+    tries = _Tries(transcript, threshold, attempts, pipeline, correct)
     while tries.wants_another:
         tries.add(generate(tries.messages()))
     return tries.best()
@@ -55,9 +61,10 @@ async def aguard(
     attempts: int = 2,
     *,
     pipeline: Pipeline | None = None,
+    correct: bool = False,
 ) -> Guarded:
     """`guard` for an async `generate`. Scoring runs in a thread, so the event loop goes on."""
-    tries = _Tries(transcript, threshold, attempts, pipeline)
+    tries = _Tries(transcript, threshold, attempts, pipeline, correct)
     while tries.wants_another:
         await asyncio.to_thread(tries.add, await generate(tries.messages()))
     return tries.best()
@@ -70,7 +77,7 @@ def _default_pipeline() -> Pipeline:
 
 class _Tries:
     def __init__(
-        self, transcript: Mapping[str, Any], threshold: float, attempts: int, pipeline: Pipeline | None
+        self, transcript: Mapping[str, Any], threshold: float, attempts: int, pipeline: Pipeline | None, correct: bool
     ) -> None:
         if attempts < 1 or not 0 <= threshold <= 1:
             raise ValueError("attempts must be at least 1, and threshold between 0 and 1")
@@ -78,6 +85,7 @@ class _Tries:
             raise ValueError("the transcript needs `messages`, or `query` with `context` or `sources`")
         self._transcript = {**transcript, "turns": "last"}
         self._threshold, self._attempts, self._pipeline = threshold, attempts, pipeline
+        self._corrects, self._corrections = correct, set[str]()
         self._tried: list[tuple[str, Verdict]] = []
 
     @property
@@ -102,6 +110,13 @@ class _Tries:
     def add(self, answer: str) -> None:
         if not isinstance(answer, str):
             raise TypeError(f"generate must return the answer's text, not {type(answer).__name__}")
+        verdict = self._scored(answer)
+        if self._corrects and (mended := verdict.correction) and self._passes(again := self._scored(mended)):
+            self._corrections.add(mended)
+            answer, verdict = mended, again
+        self._tried.append((answer, verdict))
+
+    def _scored(self, answer: str) -> Verdict:
         earlier = self._transcript.get("messages")
         answered = (
             {"answer": answer}
@@ -110,7 +125,7 @@ class _Tries:
         )
         with _scoring:
             (verdict,) = (self._pipeline or _default_pipeline()).score([self._transcript | answered])
-        self._tried.append((answer, verdict))
+        return verdict
 
     def best(self) -> Guarded:
         def merit(tried: tuple[str, Verdict]) -> tuple[bool, bool, bool, float]:
@@ -123,7 +138,7 @@ class _Tries:
             )
 
         answer, verdict = max(self._tried, key=merit)
-        return Guarded(answer, verdict, self._passes(verdict), len(self._tried) > 1)
+        return Guarded(answer, verdict, self._passes(verdict), len(self._tried) > 1, answer in self._corrections)
 
     def _passes(self, verdict: Verdict) -> bool:
         says_something = bool(verdict.answer.strip() or verdict.calls)

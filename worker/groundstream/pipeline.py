@@ -12,21 +12,26 @@ from groundstream.calls.review import review_calls
 from groundstream.errors import DetectorError, RecordError
 from groundstream.events import Signal, Verdict
 from groundstream.evidence.cache import ContextCache
-from groundstream.evidence.pieces import Exhibit, gap_in_evidence, gather, is_placeholder
+from groundstream.evidence.pieces import Exhibit, gap_in_evidence, gather
 from groundstream.formats import read_record, read_value
 from groundstream.formats.decoding import encode
 from groundstream.judge.appeal import Judge, after_appeal, consult
 from groundstream.profiles.profile import Profile, load_profile
+from groundstream.profiles.upgrades import upgraded
 from groundstream.readers import load_detector
-from groundstream.readers.base import LEXICAL, Detector, Floats, Reading
+from groundstream.readers.base import CLAIMS, LEXICAL, Detector
 from groundstream.readers.hints import Observed, has_suspect_claim, plain_reading
 from groundstream.readers.observation import observe
 from groundstream.review import review
-from groundstream.scoring.cascade import fuse_in_cascade, is_settled
-from groundstream.scoring.opinions import Opinion, fuse, lexical_opinion, model_opinion
-from groundstream.scoring.spans import find_spans
+from groundstream.roster import Roster
+from groundstream.rules import RuleFile, Rules
+from groundstream.scoring.cascade import claims_to_read
+from groundstream.scoring.claim_features import Stated
+from groundstream.scoring.claims import ClaimScorer
+from groundstream.scoring.correction import corrected
+from groundstream.scoring.opinions import Opinion, lexical_opinion, model_opinion
+from groundstream.scoring.scorer import Scorer
 from groundstream.scoring.verdicts import Assessment, Ruling, write_verdict
-from groundstream.scoring.verifiability import why_unverifiable
 from groundstream.settings import JudgeSettings, ScoringSettings
 from groundstream.stopwatch import Stopwatch
 from groundstream.transcripts import Transcript, Turn
@@ -37,6 +42,7 @@ log = logging.getLogger(__name__)
 _CHUNK_TURNS = 256
 _CHUNK_CHARS = 100_000
 _NOTHING_SUSPECT = "cascade: the evidence holds every word that is stated, and no check disputes one"
+_NOTHING_TO_READ = "cascade: no claim is in English, in words of its own, and left open by the checks"
 _SETTLED = "cascade: the cheaper signals settle the verdict"
 # Its unit and its month load the tables that are read on first use.
 _CANARY = {
@@ -49,7 +55,10 @@ _CANARY = {
 class Pipeline:
     def __init__(self, profile: Profile, detectors: Mapping[str, Detector], settings: ScoringSettings) -> None:
         self.settings = settings
-        self.profile = _with_settings(profile, settings)
+        self.roster = Roster.of(settings.checks, settings.disable)
+        self.profile = _with_settings(upgraded(profile), settings, self.roster)
+        self._scorer = Scorer(self.profile, self.cascades, settings.fusion == "calibrated")
+        self._rules = RuleFile(Path(settings.rules)) if settings.rules else None
         self.cache = ContextCache(settings.redis_url, settings.cache_ttl_seconds)
         self.stopwatch = Stopwatch()
         self._detectors = detectors
@@ -67,6 +76,8 @@ class Pipeline:
     @classmethod
     def open(cls, profile: str | Path | Profile, settings: ScoringSettings) -> "Pipeline":
         loaded = profile if isinstance(profile, Profile) else load_profile(profile)
+        # A wrong name is reported before the models load.
+        Roster.of(settings.checks, settings.disable)
         if loaded.manifest.backbones:
             log.info("loading %s", " and ".join(backbone.name for backbone in loaded.manifest.backbones.values()))
         backbones = loaded.manifest.backbones.items()
@@ -101,7 +112,8 @@ class Pipeline:
 
     def warm_up(self) -> None:
         """Score a small transcript. Raises `DetectorError` if even that fails, so the fault is no record's."""
-        (verdict,) = self.without_cascade().score_turns(read_value(_CANARY, "warm-up")[0].turns())
+        plain = Pipeline(self.profile, self._detectors, replace(self.without_cascade().settings, checks=(), disable=()))
+        (verdict,) = plain.score_turns(read_value(_CANARY, "warm-up")[0].turns())
         if verdict.failure:
             raise DetectorError(f"a detector fails on every transcript ({verdict.failure})")
 
@@ -112,11 +124,7 @@ class Pipeline:
             with self.stopwatch("context"):
                 gathered = gather(batch, self.cache)
             for exhibits in _chunks(gathered):
-                with self.stopwatch(LEXICAL):
-                    assessments = [self._check(exhibit) for exhibit in exhibits]
-                for branch in sorted(self._detectors, key=lambda name: name in self.profile.manifest.bands):
-                    with self.stopwatch(branch):
-                        self._run(branch, assessments)
+                assessments = self._assess(exhibits)
                 if self._judge:
                     with self.stopwatch("judge"):
                         consult(
@@ -126,7 +134,14 @@ class Pipeline:
 
     def verdict(self, assessment: Assessment) -> Verdict:
         with self.stopwatch("verdict"):
-            return write_verdict(assessment, self.rule(assessment), self.profile, self.settings.risk_weights)
+            ruling, settings = self.rule(assessment), self.settings
+            verdict = write_verdict(assessment, ruling, self.profile, settings.risk_weights, settings.excerpts)
+        if assessment.review is None or not ruling.spans or ruling.has_wrong_call:
+            return verdict
+        if (answer := corrected(verdict.answer, assessment.review, ruling.spans)) is None:
+            return verdict
+        (again,) = self._assess(gather([assessment.exhibit.turn.answering(answer)], self.cache))
+        return verdict.model_copy(update={"correction": answer}) if self.rule(again).status == "grounded" else verdict
 
     def complete_verdict(self, assessment: Assessment) -> Verdict:
         """For measuring, where a failed detector would skew the figures: raises `DetectorError` on one."""
@@ -135,40 +150,68 @@ class Pipeline:
             raise DetectorError(f"transcript {verdict.transcript_id} could not be scored ({verdict.failure})")
         return verdict
 
-    def _check(self, exhibit: Exhibit) -> Assessment:
-        assessment, manifest = Assessment(exhibit), self.profile.manifest
+    def _assess(self, exhibits: list[Exhibit]) -> list[Assessment]:
+        rules = self._rules.current() if self._rules else Rules()
+        with self.stopwatch(LEXICAL):
+            assessments = [self._check(Assessment(exhibit, rules=rules)) for exhibit in exhibits]
+        for branch in sorted(self._detectors, key=lambda name: name in self.profile.manifest.bands):
+            with self.stopwatch(branch):
+                due = [own for own in assessments if self._is_due(branch, own)]
+                (self._read_claims if branch == CLAIMS else self._read_words)(branch, due)
+        return assessments
+
+    def _check(self, assessment: Assessment) -> Assessment:
+        exhibit, manifest = assessment.exhibit, self.profile.manifest
         try:
-            assessment.calls = review_calls(exhibit, manifest.entropy_threshold, manifest.varentropy_threshold)
+            limits = (manifest.entropy_threshold, manifest.varentropy_threshold)
+            assessment.calls = review_calls(exhibit, *limits, self.roster.silenced)
         except Exception as error:
             assessment.signals["calls"] = _failed("calls", error)
         if not exhibit.answer.words:
             assessment.signals[LEXICAL] = Signal(state="skipped", reason="the turn has no words")
             return assessment
         try:
-            checked = review(exhibit)
+            checked = review(exhibit, self.roster.checks)
             seen = observe(exhibit, checked)
-            _record(assessment, LEXICAL, lexical_opinion(self.profile, seen))
-            assessment.review, assessment.seen = checked, seen
+            opinion, stated = lexical_opinion(self.profile, seen), Stated.of(checked, seen)
+            if self.profile.claim_trees and opinion.logits is not None:
+                assessment.cheap = ClaimScorer(self.profile).cheap_logits(seen, stated, opinion.logits)
+            _record(assessment, LEXICAL, opinion)
+            assessment.review, assessment.seen, assessment.stated = checked, seen, stated
         except Exception as error:
             assessment.signals[LEXICAL] = _failed(LEXICAL, error)
         return assessment
 
-    def _run(self, branch: str, assessments: list[Assessment]) -> None:
-        due = []
-        for assessment in assessments:
-            if assessment.seen is None:
-                reason = "the lexical checks failed" if assessment.exhibit.answer.words else "the turn has no words"
-                assessment.signals[branch] = Signal(state="skipped", reason=reason)
-            elif gap_in_evidence(assessment.exhibit):
-                assessment.signals[branch] = Signal(state="skipped", reason="no tool result or source to read")
-            elif self.cascades and branch in self.profile.tunings and not has_suspect_claim(assessment.seen):
-                plain = plain_reading(assessment.seen)
-                assessment.opinions[branch] = model_opinion(self.profile, branch, assessment.seen, plain)
-                assessment.signals[branch] = Signal(state="skipped", reason=_NOTHING_SUSPECT)
-            elif self.cascades and is_settled(self.profile, branch, assessment.seen, assessment.opinions):
-                assessment.signals[branch] = Signal(state="skipped", reason=_SETTLED)
-            else:
-                due.append((assessment, assessment.seen))
+    def _is_due(self, branch: str, assessment: Assessment) -> bool:
+        """Where a pass has nothing to do, its signal says why."""
+        if (seen := assessment.seen) is None:
+            reason = "the lexical checks failed" if assessment.exhibit.answer.words else "the turn has no words"
+        elif gap_in_evidence(assessment.exhibit):
+            reason = "no tool result or source to read"
+        elif self.cascades and branch != CLAIMS and branch in self.profile.tunings and not has_suspect_claim(seen):
+            assessment.opinions[branch] = model_opinion(self.profile, branch, seen, plain_reading(seen))
+            reason = _NOTHING_SUSPECT
+        elif self.cascades and self._scorer.is_settled(assessment, branch):
+            reason = _SETTLED
+        else:
+            return True
+        assessment.signals[branch] = Signal(state="skipped", reason=reason)
+        return False
+
+    def _read_claims(self, branch: str, assessments: list[Assessment]) -> None:
+        due = [(own, *entry) for own in assessments for entry in claims_to_read(own, self.cascades).items()]
+        for own in assessments:
+            own.signals[branch] = Signal(state="skipped", reason=_NOTHING_TO_READ)
+        for (own, number, _), reading in zip(due, self._read(branch, [pair for *_, pair in due]), strict=True):
+            if isinstance(reading, Signal):
+                own.signals[branch] = reading
+            elif own.signals[branch].state != "failed":
+                own.readings[number] = reading
+                score = max(own.signals[branch].score or 0.0, round(min(1.0, reading.wrong), 4))
+                own.signals[branch] = Signal(state="scored", score=score)
+
+    def _read_words(self, branch: str, assessments: list[Assessment]) -> None:
+        due = [(own, own.seen) for own in assessments if own.seen is not None]
         readings = self._read(branch, [Observed.of(own.exhibit, seen, self.cascades) for own, seen in due])
         for (assessment, seen), reading in zip(due, readings, strict=True):
             if isinstance(reading, Signal):
@@ -178,8 +221,8 @@ class Pipeline:
                 # Rounded down, so that 1 means all of it.
                 assessment.coverage = max(assessment.coverage, math.floor(reading.coverage * 1e4) / 1e4)
 
-    def _read(self, branch: str, exhibits: list[Exhibit]) -> Sequence[Reading | Signal]:
-        """Halve a batch that fails, until the turns that cause it stand alone."""
+    def _read(self, branch: str, exhibits: Sequence[Any]) -> Sequence[Any]:
+        """A reading for each, or a failed signal. A batch that fails is halved, until what causes it stands alone."""
         try:
             return self._detectors[branch].read(exhibits) if exhibits else []
         except Exception as error:
@@ -192,40 +235,15 @@ class Pipeline:
         """Decide a turn, by all of its branches or by some."""
         if failed := [name for name, signal in assessment.signals.items() if signal.state == "failed"]:
             return Ruling(reason=f"too little could be checked: the {failed[0]} detector failed")
-        text = after_appeal(assessment, self.rule_on_text(assessment, branches))
-        if not (wrong := assessment.calls.score):
-            return text
-        return Ruling(round(1 - (1 - wrong) * (1 - (text.score or 0.0)), 4), text.spans, has_wrong_call=True)
+        return self._scorer.with_calls(assessment, after_appeal(assessment, self.rule_on_text(assessment, branches)))
 
     def rule_on_text(self, assessment: Assessment, branches: Collection[str] | None = None) -> Ruling:
-        exhibit, checked, seen = assessment.exhibit, assessment.review, assessment.seen
-        if is_placeholder(exhibit.turn.answer):
-            return Ruling(reason="the answer is redacted")
-        if checked is None or seen is None:
-            return Ruling(0.0)
-        if gap_in_evidence(exhibit):
-            # With nothing to contradict, only an offer can be wrong.
-            opinions = assessment.opinions
-            words: Floats = opinions[LEXICAL].scores.words * [0, 0, 1]
-            score = float(words.max())
-        else:
-            opinions = {name: own for name, own in assessment.opinions.items() if not branches or name in branches}
-            if self.cascades:
-                scores = fuse_in_cascade(self.profile, seen, opinions)
-            else:
-                scores = fuse(self.profile, seen, opinions, self.settings.fusion == "calibrated")
-            words, score = scores.words, scores.turn
-        score, spans = round(score, 4), []
-        if score > self.profile.manifest.threshold and words.any():
-            votes = {name: own.scores.words for name, own in opinions.items() if own.logits is not None}
-            spans = find_spans(exhibit.turn.answer, checked, seen, words, votes)
-        if reason := why_unverifiable(exhibit, checked, seen, spans, self.profile.manifest.connectives):
-            return Ruling(reason=reason)
-        return Ruling(score, tuple(spans))
+        return self._scorer.rule_on_text(assessment, branches)
 
 
-def _with_settings(profile: Profile, settings: ScoringSettings) -> Profile:
-    """Settings that change verdicts change the profile's version, and with it the verdicts' ids."""
+def _with_settings(profile: Profile, settings: ScoringSettings, roster: Roster) -> Profile:
+    """Checks and settings that change verdicts change the profile's version, and with it the verdicts' ids."""
+    profile = profile.changed(provenance={**profile.manifest.provenance, "checks": roster.fingerprint})
     if settings.fusion == "mean":
         profile = profile.changed(threshold=0.5, provenance={**profile.manifest.provenance, "fusion": "mean"})
     elif not settings.cascade and _has_cascade(profile):

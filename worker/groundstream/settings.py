@@ -15,6 +15,7 @@ JudgeMode = Literal["uncertain", "flagged", "sample", "all"]
 SEED = 1241
 HELD_OUT_SHARE = 0.2
 TUNING_CLAIMS = 64_000
+READER_CLAIMS = 13_000
 
 
 @dataclass(frozen=True)

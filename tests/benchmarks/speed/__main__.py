@@ -32,6 +32,7 @@ def options():
     parser.add_argument("--profile", choices=["default", "lettuce-qwen"], default="default", help="the backbones")
     parser.add_argument("--random-weights", action="store_true", help="build models of the real shapes")
     parser.add_argument("--toolace", type=int, default=24, help="rows")
+    parser.add_argument("--agents", type=int, default=12, help="real runs")
     parser.add_argument("--conversation", type=int, default=5, help="turns")
     parser.add_argument("--100kb", type=int, default=1, help="rows")
     parser.add_argument("--stream", type=int, default=200, help="rows through Kafka and Redis; 0 needs neither")

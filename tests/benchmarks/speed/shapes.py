@@ -41,6 +41,8 @@ def random_checkpoints(folder, profile, texts):
     places = {"spans": folder / "encoder", "attention": folder / "causal"}
     backbones = {
         branch: backbone.model_copy(update={"name": str(places[branch]), "revision": None})
+        if branch in places
+        else backbone
         for branch, backbone in own.manifest.backbones.items()
     }
     own.changed(backbones=backbones).save(folder / "profile")

@@ -30,6 +30,17 @@ def single_turns(count):
     ]
 
 
+def agent_runs(count):
+    """Answers of real agents with their conversations, from held-out groups."""
+    if not DATA.is_dir():
+        return conversation(count)
+    from groundstream.fitting.examples import draw
+    from groundstream.settings import HELD_OUT_SHARE
+
+    rows = {row["group"]: row for row in _rows("agents.jsonl") if draw(row["group"]) < HELD_OUT_SHARE}
+    return random.Random(0).sample(list(rows.values()), min(count, len(rows)))
+
+
 def conversation(count):
     """The text turns of long runs in order, each as a transcript that repeats the history before it."""
     turns = []
@@ -73,4 +84,4 @@ def warm_up():
     return list(shop_traffic(2, seed=999))
 
 
-WORKLOADS = {"toolace": single_turns, "conversation": conversation, "100kb": large_results}
+WORKLOADS = {"toolace": single_turns, "agents": agent_runs, "conversation": conversation, "100kb": large_results}

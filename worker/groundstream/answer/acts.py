@@ -72,6 +72,12 @@ _ASIDE_CLAUSE = _pattern(
     r"|specify|state)",
     r"(?<!\w )(?:should you|once (?:you|i)|to (?:proceed|assist|help|continue))",
 )
+_ADVISING = re.compile(
+    r"\b(?:(?:you|we|I) (?:can|could|should|may|might|would|will)(?: also| want to| need to| do| take)?"
+    r"|try(?: these| this| the following)?|suggest|recommend|consider"
+    r"|tips|suggestions|next steps)\**:\**\s*$",
+    re.IGNORECASE,
+)
 YES_OR_NO = re.compile(r"\W*(yes|no)\W*", re.IGNORECASE)
 _OPENING_REPLY = re.compile(r"\W*(?:yes|no|not (?:quite|yet|exactly|right now|anymore))\W*", re.IGNORECASE)
 _INTERJECTION = re.compile(
@@ -100,6 +106,8 @@ def read_acts(answer: Answer) -> tuple[list[Act], list[Offer]]:
         whole = (sentence.start, sentence.end)
         if is_foreign_answer or _is_foreign(answer, whole):
             parts = [(whole, Act.ASIDE if _is_question(answer.text, sentence) else Act.FOREIGN)]
+        elif _goes_on_with_advice(answer.text, sentence):
+            parts = [(whole, Act.ASIDE)]
         else:
             parts = _parts(answer.text, sentence, offers)
         for part, act in parts:
@@ -135,6 +143,14 @@ def _parts(text: str, sentence: Sentence, offers: list[Offer]) -> list[tuple[Ran
         offers.append(Offer(from_clause_at(offer.start()), (offer.end(), sentence.end), offer.re is _SUGGESTION))
         parts.append((offers[-1].whole, Act.OFFER))
     return parts
+
+
+def _goes_on_with_advice(text: str, sentence: Sentence) -> bool:
+    """The items after `you could:` finish that sentence. One with a figure in it may still quote a result."""
+    if not (sentence.is_item and sentence.outline) or any(map(str.isdigit, text[sentence.start : sentence.end])):
+        return False
+    start, end = sentence.outline[0]
+    return bool(_ADVISING.search(text, max(start, end - 80), end))
 
 
 def _is_interjection(text: str, clause: Range) -> bool:

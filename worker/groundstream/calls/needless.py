@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 
 from groundstream.calls.given import Given, squeezed
-from groundstream.text.words import content_stems, stem_set
+from groundstream.text.actions import DOES_ANYTHING
+from groundstream.text.words import content_stems, split_identifier, stem_set
 from groundstream.transcripts import Tool
 
 # Nearly every request and tool has these, so sharing one says nothing.
@@ -34,11 +35,15 @@ def why_needless(tools: tuple[Tool, ...], called: Tool, arguments: str, has_inve
     if content_stems(_about(called)) & _ANSWERS_QUESTIONS and asked & _prefixes(arguments):
         return None
     is_specific = given.asked_numbers or given.asked_names or _PERSONAL.search(given.asked)
-    if len(given.requests) == 1 and _DEFINITION.match(given.asked) and not is_specific:
+    is_general = bool(DOES_ANYTHING.intersection(split_identifier(called.name)))
+    if not is_general and len(given.requests) == 1 and _DEFINITION.match(given.asked) and not is_specific:
         return "the user only asked a general question"
+    if is_general:
+        return None
     shared = max(len(asked & _prefixes(_about(tool))) for tool in tools)
-    # `2 pounds in ounces` shares no word with `convert_units`, but its numbers and ids show what the call is for.
+    # `How much is the Aeron chair?` shares no word with `get_price`, but the arguments show what the call is for.
     is_quoted = any(squeezed(word) in squeezed(arguments) for word in _WITH_DIGITS.findall(given.asked)[:50])
+    is_quoted = is_quoted or bool(asked & _prefixes(arguments))
     is_unfit = not (shared or is_quoted or len(asked) < 2) or (shared <= 1 and has_invented and len(asked) > 2)
     return "no declared tool fits the request" if is_unfit else None
 

@@ -1,6 +1,6 @@
 """Run every check on the calls of one turn."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -16,8 +16,19 @@ from groundstream.transcripts import Call, Tool
 
 # These two are judgements. Each score is about how often it was right on the groups that it was tuned on.
 _INVENTED_SCORE = 0.9
-_NEEDLESS_SCORE = 0.95
+_NEEDLESS_SCORE = 0.6
 _SHOWN_CHARS = 80
+# Neither can be told precisely enough to flag a turn, so each only asks for a review.
+_DOUBTS = ("needless_call", "uncertain_call")
+
+CALL_CHECKS = {
+    "malformed_call": "A call with no name, or with arguments that are no JSON object.",
+    "unknown_tool": "A call to a tool that is not declared.",
+    "invalid_arguments": "Arguments that break the tool's schema.",
+    "invented_argument": "An argument that nothing before the call supplies.",
+    "needless_call": "A call for a request that needs no tool, or that none fits. It only asks for a review.",
+    "uncertain_call": "A call that the model's logprobs show it was unsure of. It only asks for a review.",
+}
 
 
 @dataclass(frozen=True)
@@ -28,15 +39,17 @@ class CallReview:
 
     @property
     def score(self) -> float:
-        """That of the worst finding. Uncertainty alone does not make a call wrong."""
-        return max((f.score for call in self.calls for f in call.findings if f.type != "uncertain_call"), default=0.0)
+        """That of the worst finding that makes a call wrong."""
+        return max((f.score for call in self.calls for f in call.findings if f.type not in _DOUBTS), default=0.0)
 
     @property
     def worst_doubt(self) -> tuple[float, float]:
         return max(doubt.entropy for doubt in self.doubts), max(doubt.varentropy for doubt in self.doubts)
 
 
-def review_calls(exhibit: Exhibit, max_entropy: float, max_varentropy: float) -> CallReview:
+def review_calls(
+    exhibit: Exhibit, max_entropy: float, max_varentropy: float, silenced: Collection[str] = ()
+) -> CallReview:
     message = exhibit.turn.message
     if not message.calls:
         return CallReview(signal=Signal(state="skipped", reason="no tool call")) if message.tokens else CallReview()
@@ -56,6 +69,7 @@ def review_calls(exhibit: Exhibit, max_entropy: float, max_varentropy: float) ->
             for doubt, score in zip(doubts, scores, strict=True)
             if doubt.call == number and (doubt.entropy > max_entropy or doubt.varentropy > max_varentropy)
         ]
+        findings = [own for own in findings if own.type not in silenced]
         checked.append(CheckedCall(id=call.id, name=call.name, findings=findings))
     reason = "the logprobs do not cover the calls" if message.tokens else "no logprobs"
     signal = Signal(state="scored", score=round(max(scores), 4)) if scores else Signal(state="skipped", reason=reason)

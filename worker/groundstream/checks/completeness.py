@@ -17,8 +17,8 @@ _NONE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ALL = re.compile(
-    r"\b(?:only|just|all (?:of )?(?:the|your|our)|(?:full|complete|entire|whole) list|in total|a total of|no (?:other|more)"
-    r"|that['’]s (?:all|everything))\b",
+    r"\b(?:only|just|all (?:of )?(?:the|your|our)|(?:full|complete|entire|whole) list|in total|a total of"
+    r"|no (?:other|more)|that['’]s (?:all|everything))\b",
     re.IGNORECASE,
 )
 _OWNS_UP = stem_set("first page showing shown partial sample latest recent top example include including far rest next")
@@ -60,7 +60,10 @@ def completeness(turn: LinkedTurn) -> Iterator[Finding]:
 def _sign_of_more(table: Table) -> int | None:
     """A field beside the rows that counts more of them, or that leads to another page."""
     ledger, rows = table.ledger, list(table.rows.values())
-    outside = (*range(ledger.starts[table.owner], rows[0].start), *range(rows[-1].stop, ledger.starts[table.owner + 1]))
+    outside: tuple[int, ...] = (
+        *range(ledger.starts[table.owner], rows[0].start),
+        *range(rows[-1].stop, ledger.starts[table.owner + 1]),
+    )
     for at in outside[:200]:
         key, value = "".join(ledger.fields[at].key), ledger.fields[at].fact.value
         # The `total` of an order is its price, unless paging is spoken of or the rows have no amounts.

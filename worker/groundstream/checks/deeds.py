@@ -1,22 +1,14 @@
 """Check that each action that the answer reports has a call that did it, and that the call went well."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 
-from groundstream.answer.reports import admits_setback, is_asserted
+from groundstream.answer.reports import DONE_TO, admits_setback, is_asserted, reported_deeds
 from groundstream.evidence.endings import LOOKS_UP, only_looks, tool_words
 from groundstream.findings import Confirmed, Finding, fault
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.actions import ACTIONS, DOES_ANYTHING, IN_WORDS, LOOK_UP, base_stem
 
-_PAST = r"(?P<verb>[a-z]{2,}ed|sent|set|paid|made|put|wrote|written|ran|run|took|taken|built|froze|frozen|gave|given)\b"
-_FILLER = r"(?: (?:also|now|just|already|then|since|gone ahead and|went ahead and|[a-z]+ly))*"
-_OWN_DEED = re.compile(rf"\b(?:I|[Ww]e)(?:['’]ve| have| had)?{_FILLER} {_PAST}")
-_NEXT_DEED = re.compile(
-    rf"(?:,? and|,| then){_FILLER}(?: have)? {_PAST}(?= (?:the|an?|your|it|them|you|her|him|[A-Z]))"
-)
-_DONE_TO = re.compile(rf"\b(?:has|have){_FILLER} been{_FILLER} {_PAST}")
 _MAX_DEEDS = 40
 
 
@@ -27,10 +19,12 @@ def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
     Answer: Ticket 17 is open, and I have emailed the owner.
     """
     ledger, answer = turn.scopes.ledger, turn.answer
-    claims = [own for own in islice(_reported(turn), _MAX_DEEDS) if is_asserted(answer, turn.acts, own.span("verb"))]
+    claims = [
+        own for own in islice(reported_deeds(answer), _MAX_DEEDS) if is_asserted(answer, turn.acts, own.span("verb"))
+    ]
     claims = [own for own in claims if base_stem(own["verb"]) not in LOOK_UP | LOOKS_UP | IN_WORDS]
     results = [owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result"] if claims else []
-    changes = [own for own in results if not only_looks(ledger, own)]
+    changes = [own for own in results if _may_change(turn, own)]
     tried = {claim: _calls_for(turn, base_stem(claim["verb"]), changes) for claim in claims}
     # A call that no other words account for may be the one that a verb of any wording stands for.
     named = {_tool(turn, own) for calls in tried.values() for own in calls}
@@ -49,7 +43,7 @@ def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
             is_plain = (
                 not changes
                 and claim["verb"] != "made"
-                and claim.re is not _DONE_TO
+                and claim.re is not DONE_TO
                 and any(_tool(turn, own) for own in results)
             )
             yield fault("no_call_made" if is_plain else "no_such_call", *place)
@@ -64,12 +58,13 @@ def _calls_for(turn: LinkedTurn, verb: str, changes: list[int]) -> list[int]:
     return [own for own in changes if verb in words[own]] or [own for own in changes if words[own] & akin]
 
 
-def _reported(turn: LinkedTurn) -> Iterator[re.Match[str]]:
-    text = turn.answer.text
-    for claim in _OWN_DEED.finditer(text):
-        yield claim
-        yield from _NEXT_DEED.finditer(text, claim.end(), turn.scopes.sentence(claim.span())[1])
-    yield from _DONE_TO.finditer(text)
+def _may_change(turn: LinkedTurn, owner: int) -> bool:
+    """A tool that is named by one noun, such as `quote`, and that just answers, looks something up."""
+    words = tool_words(turn.scopes.ledger, owner)
+    is_noun = len(words) == 1 and not any(words[0] in own for own in ACTIONS) and not _is_general(turn, owner)
+    return not only_looks(turn.scopes.ledger, owner) and not (
+        is_noun and turn.retriever.outcome(owner).state == "answered"
+    )
 
 
 def _tool(turn: LinkedTurn, owner: int) -> str:

@@ -22,8 +22,8 @@ _VEILED_DENIALS = stem_set("non unable fail free avoid prevent stop hardly rarel
 def denials(turn: LinkedTurn) -> Iterator[Finding]:
     """A sentence repeated from a result with a `not` added or dropped.
 
-    Result: Gift cards do not expire after purchase.
-    Answer: Gift cards expire.
+    Result: Opened software is not refundable.
+    Answer: Opened software is refundable.
     """
     scopes = turn.scopes
     answer, ledger = scopes.answer, scopes.ledger

@@ -52,7 +52,7 @@ def _judge(
     held = {at for own in turn.scopes.values_in(sentence) for at in turn.values.holders.get(own.start, ())}
     dates = [own for own in turn.scopes.values_in(sentence) if isinstance(own, Date)]
     dates = [own for own in dates if not _BOUND.search(turn.answer.text, max(0, own.start - 10), own.start)]
-    named = {name for name in table.rows if isinstance(name, str) and _is_named(name, spoken, dates)}
+    named: set[str | int] = {name for name in table.rows if isinstance(name, str) and _is_named(name, spoken, dates)}
     for cells in table.columns.values():
         fitting = [name for name, at in cells.items() if at in held and not _is_number(table, at)]
         # A value that several rows have narrows the field, and the claim is then about those rows only.

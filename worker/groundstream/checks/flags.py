@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -66,15 +67,14 @@ def flags(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
     scopes, acts = turn.scopes, turn.acts
     ledger, answer = scopes.ledger, scopes.answer
     by_phrase: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    checklists = _checklists(ledger)
+    checklists, phrases = _checklists(ledger), dict[object, tuple[str, ...]]()
+    is_retrieved, parents = ledger.is_retrieved.tolist(), ledger.parents.tolist()
     for position, field in enumerate(ledger.fields):
-        if (
-            ledger.is_retrieved[position]
-            and field.fact.path
-            and (_is_flag(field) or (len(field.stems) == 1 and ledger.parents[position] in checklists))
-            and (phrase := _phrase(scopes, position))
-        ):
-            by_phrase[phrase].append(position)
+        is_flag = _is_flag(field) or (len(field.stems) == 1 and parents[position] in checklists)
+        if is_flag and is_retrieved[position] and (path := field.fact.path):
+            key = (ledger.owners[position], field.key, field.fact.value is None, field.key in _SWITCHES and path[-2:-1])
+            if phrase := phrases[key] if key in phrases else phrases.setdefault(key, _phrase(scopes, position)):
+                by_phrase[phrase].append(position)
     places = _word_places(answer) if by_phrase else {}
     for phrase, positions in by_phrase.items():
         for first, last, is_prefixed in _mentions(answer, phrase, places):
@@ -104,7 +104,7 @@ def _wrong_yes_or_no(
 def _checklists(ledger: Ledger) -> set[int]:
     """Objects that are mostly flags. There null means unknown, and a word such as `free` means yes."""
     sizes = Counter(ledger.parents.tolist())
-    flags = Counter(int(parent) for parent, field in zip(ledger.parents, ledger.fields, strict=True) if _is_flag(field))
+    flags = Counter(compress(ledger.parents.tolist(), map(_is_flag, ledger.fields)))
     return {parent for parent, count in flags.items() if count > _MOSTLY * sizes[parent]}
 
 

@@ -83,6 +83,9 @@ def offers(turn: LinkedTurn) -> Iterator[Finding]:
     abilities = [_ability(tool.name, tool.description, _parameter_names(tool)) for tool in tools] if made else []
     leads = {stem(word) for tool in (tools if made else ()) for word in key_words(tool.name)[:1]} & _NAMED_ACTIONS
     for offer in made:
+        # `Let me share what I found` leads in to the rest of the answer.
+        if answer.text[: offer.action[0]].lower().endswith("let me") and answer.words[-1].start > offer.whole[1]:
+            continue
         kind = _shortfall(answer, answer.words_in(*offer.action), abilities, leads, offer.is_suggestion)
         is_purpose = answer.text.startswith("so ", offer.whole[0])
         is_related = kind and kind != "done_in_words" and _is_in_domain(answer.words_in(*offer.action), tools)

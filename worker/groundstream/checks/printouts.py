@@ -17,8 +17,8 @@ _COMPARES = re.compile(r"\b(?:than|versus|vs|compared|behind|ahead|respectively|
 def printouts(turn: LinkedTurn) -> Iterator[Finding]:
     """One row's number given to another, in a table that a tool printed.
 
-    Result: sda1 40 12\\nsdb1 90 77\\nsdc1 20 15
-    Answer: sda1 is at 77.
+    Result: web,40,12\\ndb,90,77\\ncache,20,15
+    Answer: web is at 77.
     """
     # The clause names one row, and its number is printed only in others.
     scopes, report = turn.scopes, turn.values

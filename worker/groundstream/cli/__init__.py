@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -44,4 +45,6 @@ def _commands() -> Iterator[click.Command]:
 @click.version_option(package_name="groundstream")
 def main() -> None:
     """Check what AI agents say against what their tools returned."""
+    # A large result makes millions of objects that all stay alive, and the collector would walk them again and again.
+    gc.set_threshold(100_000, 20, 100)
     start_logging()

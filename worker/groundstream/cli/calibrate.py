@@ -30,13 +30,16 @@ def calibrate(files: tuple[Path, ...], target_fpr: float, out: Path, profile: st
     from groundstream.pipeline import Pipeline
 
     rejections = Rejections()
-    examples = examples_in(files, scoring.limits, rejections)
+    examples = examples_in(files, scoring.limits, rejections, scoring)
     clean = [example.turn for example in examples if not example.hallucinated]
     if len(clean) < len(examples):
         log.info("passed over %d rows that are labelled as hallucinated", len(examples) - len(clean))
     require_enough(len(clean), target_fpr)
     out.mkdir(parents=True, exist_ok=True)
-    result = calibrated(Pipeline.open(profile, scoring), clean, target_fpr, track).changed(name=out.resolve().name)
+    groups = len({example.group for example in examples if not example.hallucinated})
+    result = calibrated(Pipeline.open(profile, scoring), clean, target_fpr, track, groups).changed(
+        name=out.resolve().name
+    )
     result.save(out)
     log.info("wrote %s, version %s", out, result.version)
     rejections.exit()

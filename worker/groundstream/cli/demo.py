@@ -2,16 +2,17 @@ import logging
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from importlib.resources import files
+from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
-from groundstream.cli.options import scoring_options
+from groundstream.cli.options import INPUT_FILE, redis_options, scoring_options
 from groundstream.errors import GroundstreamError
 from groundstream.settings import ScoringSettings, WorkerSettings
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 300
+_RUNS, _SHORT_ANSWER, _SHORT_RUN = 6, 400, 100_000
 
 
 @click.command()
@@ -31,10 +33,17 @@ _PATIENCE_SECONDS = 300
     "The profile is then `lexical` unless you name another.",
 )
 @click.option("--http-port", type=click.IntRange(0, 65535), default=0, help="The page's port. 0 takes a free one.")
-@scoring_options()
-def demo(serve: bool, http_port: int, profile: str, scoring: ScoringSettings) -> None:
-    """Run the real worker on an embedded broker, and show its verdicts on sample transcripts."""
+@click.option(
+    "--runs", type=INPUT_FILE, help="After the samples, score the first answer of each of six agents in this file."
+)
+@scoring_options(*redis_options)
+def demo(serve: bool, http_port: int, runs: Path | None, profile: str, scoring: ScoringSettings) -> None:
+    """Run the real worker on an embedded broker, and show its verdicts on sample transcripts.
+
+    Without --redis-url it starts a Redis of its own, where redis-server is installed.
+    """
     from groundstream.pipeline import Pipeline
+    from groundstream.stream.embedded import own_redis
 
     source = click.get_current_context().get_parameter_source
     is_given = {name: source(name) != ParameterSource.DEFAULT for name in ("profile", "http_port")}
@@ -45,10 +54,34 @@ def demo(serve: bool, http_port: int, profile: str, scoring: ScoringSettings) ->
     elif is_given["http_port"]:
         raise click.UsageError("--http-port needs --serve")
     else:
-        _show_samples(Pipeline.open(profile, scoring))
+        real = _first_runs(runs, scoring) if runs else []
+        with nullcontext(scoring.redis_url) if scoring.redis_url else own_redis() as url:
+            log.info("caching in %s", "Redis" if url else "this process, since redis-server is not installed")
+            _show_samples(Pipeline.open(profile, replace(scoring, redis_url=url)), real)
 
 
-def _show_samples(pipeline: "Pipeline") -> None:
+def _first_runs(file: Path, scoring: ScoringSettings) -> list[bytes]:
+    """Short ones, so that they can be read on a terminal."""
+    from groundstream.cli.inputs import rows_in
+    from groundstream.formats import read_record
+
+    runs: dict[str | None, bytes] = {}
+    for row in rows_in(file, scoring.limits):
+        transcripts = read_record(row.read(), str(row.number), limits=scoring.limits)
+        turns = [turn for transcript in transcripts for turn in transcript.turns()]
+        if (
+            len(turns) == 1
+            and turns[0].follows_result
+            and 0 < len(turns[0].answer) <= _SHORT_ANSWER
+            and len(row.read()) < _SHORT_RUN
+        ):
+            runs.setdefault(turns[0].transcript.agent or f"row {row.number}", row.read())
+        if len(runs) == _RUNS:
+            break
+    return list(runs.values())
+
+
+def _show_samples(pipeline: "Pipeline", runs: list[bytes]) -> None:
     from groundstream.cli.display import verdict_printer
     from groundstream.events import Verdict
     from groundstream.stream.embedded import embedded_broker
@@ -58,7 +91,7 @@ def _show_samples(pipeline: "Pipeline") -> None:
     from groundstream.stream.topics import DEFAULT_MESSAGE_BYTES
     from groundstream.stream.worker import Worker
 
-    samples = files("groundstream").joinpath("samples.jsonl").read_bytes().splitlines()
+    samples = files("groundstream").joinpath("samples.jsonl").read_bytes().splitlines() + runs
     names = WorkerSettings()
     sizes = dict.fromkeys((names.input_topic, names.output_topic, names.dead_letter_topic), DEFAULT_MESSAGE_BYTES)
     show, stop = verdict_printer(for_people=True), Event()
@@ -88,7 +121,9 @@ def _serve(pipeline: "Pipeline", port: int, past_windows: int) -> None:
     sizes = dict.fromkeys((names.input_topic, names.output_topic, names.dead_letter_topic), DEFAULT_MESSAGE_BYTES)
     stop = Event()
     with (
-        embedded_broker([*sizes, watch.alert_topic, watch.tally_topic, watch.state_topic]) as kafka,
+        embedded_broker(
+            [*sizes, watch.alert_topic, watch.feedback_topic, watch.tally_topic, watch.state_topic]
+        ) as kafka,
         ThreadPoolExecutor(2) as pool,
     ):
         running = [

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,6 +15,10 @@ from groundstream.cli.terminal import track
 from groundstream.errors import GroundstreamError, SettingsError
 from groundstream.settings import HELD_OUT_SHARE, SEED, ScoringSettings
 
+if TYPE_CHECKING:
+    from groundstream.fitting.examples import Example
+    from groundstream.profiles.profile import Profile
+
 
 @click.command()
 @click.argument("files", type=INPUT_FILE, nargs=-1, required=True)
@@ -27,6 +32,12 @@ from groundstream.settings import HELD_OUT_SHARE, SEED, ScoringSettings
     metavar="REWRITE",
     help="Score the clean turns beside copies with this error, such as `digit`, in place of the labelled errors.",
 )
+@click.option(
+    "--left-out",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Score each row with the profile that `fit --left-out` wrote here without its family of agents.",
+)
+@click.option("--no-branches", is_flag=True, help="Skip each branch's own figures, which take a run with no cascade.")
 @judge_options
 @scoring_options(*decision_options, feature_cache_option)
 def evaluate(
@@ -36,6 +47,8 @@ def evaluate(
     held_out: bool,
     after_results: bool,
     corrupt: tuple[str, ...],
+    left_out: Path | None,
+    no_branches: bool,
     profile: str,
     scoring: ScoringSettings,
 ) -> None:
@@ -49,7 +62,7 @@ def evaluate(
     from groundstream.cli.figures import print_figures
     from groundstream.cli.inputs import Rejections, examples_in
     from groundstream.evaluation.figures import figures_by_file
-    from groundstream.evaluation.results import judge
+    from groundstream.evaluation.results import Result, judge
     from groundstream.fitting.plan import Plan
     from groundstream.fitting.rewrites import REWRITES, rewrites_of
     from groundstream.pipeline import Pipeline
@@ -62,7 +75,7 @@ def evaluate(
     plan = Plan(split["seed"], split["held_out_share"])
     examples = [
         example
-        for example in examples_in(files, scoring.limits, rejections)
+        for example in examples_in(files, scoring.limits, rejections, scoring)
         if (not held_out or plan.is_held_out(example))
         and (not after_results or (example.turn.follows_result and example.turn.answer.strip()))
         and not (corrupt and example.hallucinated)
@@ -72,9 +85,19 @@ def evaluate(
     examples += list(rewrites_of(examples, dict.fromkeys(corrupt, 1.0), SEED)) if corrupt else []
     if report:
         report.mkdir(parents=True, exist_ok=True)
-    pipeline = Pipeline.open(loaded, scoring)
-    results = list(track(judge(pipeline, examples), "Scoring", len(examples)))
+    parts = {loaded.manifest.name: (loaded, examples)} if left_out is None else _by_family(left_out, examples)
+    results: list[Result] = []
+    for own, rows in parts.values():
+        pipeline = Pipeline.open(own, scoring)
+        results += track(judge(pipeline, rows, not no_branches), "Scoring", len(rows))
     figures = figures_by_file(pipeline.profile, results)
+    if left_out:
+        thresholds = {name: own.manifest.threshold for name, (own, _) in parts.items()}
+        figures["profile"] |= {
+            "name": "without each family in turn:",
+            "version": ", ".join(parts),
+            "thresholds": thresholds,
+        }
     if as_json:
         print_line(orjson.dumps(figures, option=orjson.OPT_INDENT_2))
     else:
@@ -84,3 +107,18 @@ def evaluate(
 
         write_report(report, figures, results)
     rejections.exit()
+
+
+def _by_family(folder: Path, examples: "list[Example]") -> "dict[str, tuple[Profile, list[Example]]]":
+    from groundstream.fitting.families import folder_name
+    from groundstream.fitting.plan import Plan
+    from groundstream.profiles.profile import load_profile
+
+    families: dict[str, list[Example]] = {}
+    for example in examples:
+        families.setdefault(Plan().family(example), []).append(example)
+    for family in families:
+        if not family or not (folder / folder_name(family)).is_dir():
+            whose = f"the family {family!r}" if family else "rows that name no `agent`"
+            raise GroundstreamError(f"{folder} holds no profile without {whose}")
+    return {family: (load_profile(folder / folder_name(family)), rows) for family, rows in sorted(families.items())}

@@ -7,16 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from groundstream.evaluation.breakdowns import Breakdowns
+from groundstream.evaluation.intervals import Figure, figure, resampled
 from groundstream.evaluation.metrics import Predictions, character_counts, ratio, type_counts
 from groundstream.evaluation.results import FUSED, Result
 from groundstream.profiles.profile import Profile
 from groundstream.readers.base import Floats
 from groundstream.scoring.scores import SPAN_TYPES
-from groundstream.settings import SEED
-
-_RESAMPLES = 500
-
-Figure = dict[str, float] | None
 
 
 def by_file(results: Iterable[Result]) -> dict[str, list[Result]]:
@@ -50,12 +47,12 @@ def predictions(results: Sequence[Result], view: str) -> Predictions:
 
 
 def _figures(results: Sequence[Result]) -> dict[str, Any]:
-    weightings = _weightings(results)
+    weightings = resampled(results)
     detectors = {}
     for view in results[0].rulings:
         own = predictions(results, view)
         draws = [own.metrics(weights) for weights in weightings]
-        detectors[view] = {metric: _figure([draw[metric] for draw in draws]) for metric in draws[0]}
+        detectors[view] = {metric: figure([draw[metric] for draw in draws]) for metric in draws[0]}
     typed = np.array([type_counts(result.verdict.spans, result.example.spans) for result in results])
     figures: dict[str, Any] = {
         "turns": len(results),
@@ -64,27 +61,13 @@ def _figures(results: Sequence[Result]) -> dict[str, Any]:
         "unverifiable": sum(result.verdict.status == "unverifiable" for result in results),
         "detectors": detectors,
         "f1_by_type": _f1_by_type(results, weightings),
-        "right_type": _figure([ratio(*(weights @ typed)) for weights in weightings]),
+        "right_type": figure([ratio(*(weights @ typed)) for weights in weightings]),
     }
+    figures |= Breakdowns(results, weightings).figures()
     if any(result.verdict.calls for result in results):
         figures["calls"] = _call_rates(results, weightings)
     unlabelled = [result for result in results if not result.example.is_labelled and not result.example.made_by]
     return figures | ({"unlabelled": _unlabelled_counts(unlabelled)} if unlabelled else {})
-
-
-def _weightings(results: Sequence[Result]) -> Floats:
-    """The turns' own weights, then those weights under each resampling of the groups."""
-    groups, members = np.unique([result.example.group for result in results], return_inverse=True)
-    counts = np.random.default_rng(SEED).multinomial(len(groups), np.full(len(groups), 1 / len(groups)), _RESAMPLES)
-    weightings: Floats = np.vstack([np.ones(len(results)), counts[:, members]]) * [r.example.weight for r in results]
-    return weightings
-
-
-def _figure(values: Sequence[float]) -> Figure:
-    if np.isnan(values[0]):
-        return None
-    low, high = np.nanpercentile(values, [2.5, 97.5])
-    return {"value": round(values[0], 4), "low": round(float(low), 4), "high": round(float(high), 4)}
 
 
 def _f1_by_type(results: Sequence[Result], weightings: Floats) -> dict[str, Figure]:
@@ -95,7 +78,7 @@ def _f1_by_type(results: Sequence[Result], weightings: Floats) -> dict[str, Figu
         has_type = np.array([any(span.type == span_type for span in result.example.spans) for result in results])
         if has_type.any():
             share = weightings[0] @ has_type / (weightings[0] @ fused.labels)
-            figures[span_type] = _figure([fused.f1(w * (has_type + share * ~fused.labels)) for w in weightings])
+            figures[span_type] = figure([fused.f1(w * (has_type + share * ~fused.labels)) for w in weightings])
     return figures
 
 
@@ -105,7 +88,7 @@ def _call_rates(results: Sequence[Result], weightings: Floats) -> dict[str, Figu
     def share(has: Callable[[Result], object], among: Callable[[Result], object]) -> Figure:
         is_among = np.array([bool(result.verdict.calls and among(result)) for result in results])
         hits = is_among & np.array([bool(has(result)) for result in results])
-        return _figure([ratio(weights @ hits, weights @ is_among) for weights in weightings])
+        return figure([ratio(weights @ hits, weights @ is_among) for weights in weightings])
 
     def is_uncertain(result: Result) -> bool:
         return "uncertain_call" in result.finding_types
@@ -114,10 +97,13 @@ def _call_rates(results: Sequence[Result], weightings: Floats) -> dict[str, Figu
         "right_calls_with_a_finding": share(
             lambda r: r.finding_types - {"uncertain_call"}, lambda r: not r.example.hallucinated
         ),
+        "right_calls_flagged": share(
+            lambda r: r.verdict.status == "hallucinated", lambda r: not r.example.hallucinated
+        ),
         "right_calls_uncertain": share(is_uncertain, lambda r: r.doubt and not r.example.hallucinated),
         "wrong_calls_uncertain": share(is_uncertain, lambda r: r.doubt and r.example.hallucinated),
     }
-    for fault in sorted({result.example.fault for result in results if result.example.fault}):
+    for fault in sorted({result.example.fault for result in results if result.example.fault and result.verdict.calls}):
         rates[f"{fault}_found"] = share(lambda r: r.example.fault in r.finding_types, partial(_has_fault, fault))
     return rates
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+from sklearn import config_context
+from sklearn.metrics import auc, roc_curve
 
 from groundstream.readers.base import Floats
 from groundstream.readers.observation import Flags
@@ -30,14 +31,12 @@ class Predictions:
     # [turn, (characters in both, marked, labelled)]
     characters: Floats
 
-    @cached_property
-    def _ranks(self) -> np.ndarray:
-        return np.unique(-self.scores, return_inverse=True)[1]
-
     def roc(self, weights: Floats) -> tuple[Floats, Floats]:
         """False and true positive rates at each distinct score, from the highest."""
-        rates = [np.cumsum([0, *np.bincount(self._ranks, weights * side)]) for side in (~self.labels, self.labels)]
-        return rates[0] / (rates[0][-1] or np.nan), rates[1] / (rates[1][-1] or np.nan)
+        if not _has_both(self.labels, weights):
+            return np.full(1, np.nan), np.full(1, np.nan)
+        false_rates, true_rates, _ = roc_curve(self.labels, self.scores, sample_weight=weights, drop_intermediate=False)
+        return false_rates, true_rates
 
     def reliability(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """For each bin of scores that has turns: its mean score, its share of hallucinated turns, and its weight."""
@@ -57,7 +56,7 @@ class Predictions:
         return {
             "accuracy": ratio(weights @ (self.flagged == self.labels), weights.sum()),
             "f1": self.f1(weights),
-            "auroc": float(np.trapezoid(true_rates, false_rates)),
+            "auroc": float(auc(false_rates, true_rates)) if has_both else np.nan,
             "span_f1": ratio(2 * both, labelled and marked + labelled),
             "tpr": ratio(weights @ (self.flagged & self.labels), weights @ self.labels),
             "fpr": ratio(weights @ (self.flagged & ~self.labels), weights @ ~self.labels),
@@ -65,6 +64,18 @@ class Predictions:
             "tpr_at_5_fpr": float(true_rates[false_rates <= 0.05].max()) if has_both else np.nan,
             "calibration_error": ratio(mass @ np.abs(said - found), mass.sum() * has_both),
         }
+
+
+def aurocs(labels: Flags, scores: Floats, weightings: Floats) -> list[float]:
+    """One for each row of weights."""
+    kept = [at for at, weights in enumerate(weightings) if _has_both(labels, weights)]
+    with config_context(skip_parameter_validation=True, assume_finite=True):
+        found = {at: auc(*roc_curve(labels, scores, sample_weight=weightings[at])[:2]) for at in kept}
+    return [float(found.get(at, np.nan)) for at in range(len(weightings))]
+
+
+def _has_both(labels: Flags, weights: Floats) -> bool:
+    return bool(weights @ labels and weights @ ~labels)
 
 
 def ratio(part: Any, whole: Any) -> float:

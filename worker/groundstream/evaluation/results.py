@@ -10,6 +10,7 @@ from groundstream.scoring.verdicts import Assessment, Ruling
 from groundstream.transcripts import Turn
 
 FUSED = "fused"
+WORD_HEADS = "word heads alone"
 NO_CASCADE = "without the cascade"
 
 
@@ -26,14 +27,15 @@ class Result:
         return {finding.type for call in self.verdict.calls for finding in call.findings}
 
 
-def judge(pipeline: Pipeline, examples: Sequence[Example]) -> Iterator[Result]:
-    voters = pipeline.profile.voters
-    views = {name: [name] for name in voters} if len(voters) > 1 else {}
+def judge(pipeline: Pipeline, examples: Sequence[Example], with_branches: bool = True) -> Iterator[Result]:
+    voters = pipeline.profile.voters if with_branches else []
+    views: dict[str, list[str] | None] = {name: [name] for name in voters} if len(voters) > 1 else {}
     if len(voters) > 2:
         views |= {f"without {name}": [other for other in voters if other != name] for name in voters}
     turns = [example.turn for example in examples]
-    complete = pipeline.without_cascade() if pipeline.cascades else pipeline
-    views = {NO_CASCADE: voters, **views} if pipeline.cascades else views
+    views = {WORD_HEADS: voters, **views} if voters and pipeline.profile.claim_trees else views
+    complete = pipeline.without_cascade() if pipeline.cascades and with_branches else pipeline
+    views = views if complete is pipeline else {NO_CASCADE: None, **views}
     for example, (assessment, whole) in zip(examples, _runs(pipeline, complete, turns), strict=True):
         verdict = pipeline.complete_verdict(assessment)
         rulings = {FUSED: pipeline.rule(assessment)} | {view: complete.rule(whole, own) for view, own in views.items()}

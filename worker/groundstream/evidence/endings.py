@@ -29,6 +29,7 @@ _GOOD_STATUS = re.compile(r"ok|succe(?:ss|ssful|eded)|completed?|confirmed|done"
 _REFUSAL = re.compile(r"(?:insufficient|invalid|unable to|cannot|could not|failed to|not (?:allowed|found))\b", re.I)
 _READING = re.compile(r"\b(?:cat|tail|head|less|e?grep|rg|sed|awk|logs?|journalctl|dmesg)\b")
 _LAST_LINES = 3
+_EDGE = 2000
 _MAX_CALLS = 50
 _FEW_FIELDS = 6
 
@@ -80,7 +81,9 @@ def latest_outcomes(ledger: Ledger) -> list[Outcome]:
 
 def outcome_of(ledger: Ledger, owner: int) -> Outcome:
     positions = range(ledger.starts[owner], ledger.starts[owner + 1])
-    fields = [(at, ledger.fields[at]) for at in positions]
+    # A long result says how it ended at its start or at its end.
+    edges = positions if len(positions) <= 2 * _EDGE else (*positions[:_EDGE], *positions[-_EDGE:])
+    fields = [(at, ledger.fields[at]) for at in edges]
     top = [(at, own) for at, own in fields if not any(isinstance(step, int) for step in (own.fact.path or ())[:1])]
     errors = [at for at, field in top if _shows_failure(field, at == positions.start)]
     acts = not only_looks(ledger, owner)

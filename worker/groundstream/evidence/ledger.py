@@ -1,5 +1,6 @@
 """All of a turn's evidence as one numbered list of fields, searchable by value and by label."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -49,7 +50,7 @@ class Ledger:
         }
         self.numbers: list[tuple[int, Number]] = []
         self.by_key: dict[Hashable, list[tuple[int, Value]]] = defaultdict(list)
-        self._of_kind: dict[type, list[int]] = defaultdict(list)
+        self._of_kind: dict[type, array[int]] = defaultdict(lambda: array("i"))
         for position, field in enumerate(self.fields):
             for value in field.values:
                 self._of_kind[type(value)].append(position)
@@ -70,7 +71,7 @@ class Ledger:
     def holding(self, kind: type) -> Positions:
         """The fields of tool results that hold a value of this kind."""
         if kind not in self._kinds:
-            positions = np.array(list(dict.fromkeys(self._of_kind[kind])), dtype=np.intp)
+            positions = np.unique(np.array(self._of_kind[kind], dtype=np.intp))
             self._kinds[kind] = positions[self.is_retrieved[positions]]
         return self._kinds[kind]
 
@@ -124,6 +125,12 @@ class Ledger:
         return set().union(*(sheet.all_words for sheet in (*self.sheets, *self.arguments.values())))
 
     @cached_property
+    def number_table(self) -> tuple[Positions, NDArray[np.float64]]:
+        """The position and the signed size of each of `numbers`."""
+        positions = np.fromiter((at for at, _ in self.numbers), np.intp, len(self.numbers))
+        return positions, np.fromiter((own.signed_size for _, own in self.numbers), float, len(self.numbers))
+
+    @cached_property
     def has_prose(self) -> bool:
         return any(field.is_prose and self.is_retrieved[at] for at, field in enumerate(self.fields))
 
@@ -155,7 +162,7 @@ class Ledger:
         """Each list in a result: its first field, its path and its length."""
         lengths: dict[tuple[int, int, tuple[Any, ...]], int] = {}
         for owner, sheet in enumerate(self.sheets):
-            for document, path in sheet.runs if self.evidence[owner].is_retrieved else ():
+            for document, path in sheet.runs.containers if self.evidence[owner].is_retrieved else ():
                 if path and isinstance(path[-1], int):
                     lengths[owner, document, path[:-1]] = path[-1] + 1
         return [
@@ -251,4 +258,4 @@ def lookup_keys(value: Value) -> list[Hashable]:
 
 def _numbered(groups: Iterable[Hashable | None]) -> Positions:
     numbers: dict[Hashable, int] = {}
-    return np.array([-1 if group is None else numbers.setdefault(group, len(numbers)) for group in groups], np.intp)
+    return np.fromiter((-1 if own is None else numbers.setdefault(own, len(numbers)) for own in groups), np.intp)

@@ -21,7 +21,12 @@ _PLACEHOLDER = re.compile(
 
 def is_placeholder(value: object) -> bool:
     """Whether a logger put this in place of the real text."""
-    return isinstance(value, str) and len(value) < 120 and bool(_PLACEHOLDER.fullmatch(value.strip()))
+    return (
+        isinstance(value, str)
+        and len(value) < 120
+        and value.lstrip()[:1] in "[<(*_█rR"
+        and bool(_PLACEHOLDER.fullmatch(value.strip()))
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +78,7 @@ def hidden_evidence(exhibit: Exhibit) -> str | None:
         return "part of the evidence is held by the provider"
     for piece in exhibit.evidence:
         if any(fact.value == UNREAD_MEDIA for fact in piece.content.facts):
-            return "part of the evidence is an image, a recording or a file"
+            return "part of the evidence cannot be read: an image, a recording, a file or a block of an unknown type"
         if piece.is_redacted or (
             piece.is_retrieved and any(is_placeholder(fact.value) for fact in piece.content.facts)
         ):

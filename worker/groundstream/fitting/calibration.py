@@ -4,6 +4,8 @@ import logging
 import math
 from collections.abc import Sequence
 
+from scipy.stats import binom
+
 from groundstream.errors import GroundstreamError
 from groundstream.pipeline import Pipeline
 from groundstream.profiles.profile import Profile
@@ -13,10 +15,16 @@ from groundstream.transcripts import Turn
 log = logging.getLogger(__name__)
 
 _BLUNT_THRESHOLD = 0.95
+_SLACK, _RISK = 1.6, 0.05
 
 
-def calibrated(pipeline: Pipeline, clean: Sequence[Turn], target_fpr: float, track: Track) -> Profile:
-    """Answers set the threshold on the score, and calls with logprobs set those on entropy and varentropy."""
+def calibrated(
+    pipeline: Pipeline, clean: Sequence[Turn], target_fpr: float, track: Track, groups: int | None = None
+) -> Profile:
+    """Answers set the threshold on the score, and calls with logprobs set those on entropy and varentropy.
+
+    `groups` is how many independent sources the turns have. Turns of one conversation are not independent.
+    """
     scores: list[float] = []
     doubts: list[tuple[float, float]] = []
     for assessment in track(pipeline.assess(clean), "Scoring", len(clean)):
@@ -34,6 +42,8 @@ def calibrated(pipeline: Pipeline, clean: Sequence[Turn], target_fpr: float, tra
             shortages[what] = _too_few(len(values), what, target_fpr, needed)
         else:
             thresholds[name] = conformal_threshold(values, rate)
+            if name == "threshold":
+                thresholds[name] = max(thresholds[name], holding_threshold(values, rate, groups or len(values)))
             log.info("%s %.4f, from %d %s", name, thresholds[name], len(values), what)
     if not thresholds:
         raise GroundstreamError("\n".join(shortages.values()))
@@ -52,6 +62,16 @@ def conformal_threshold(clean_scores: Sequence[float], target_fpr: float) -> flo
     count = len(clean_scores)
     require_enough(count, target_fpr)
     return sorted(clean_scores)[-min(count, math.floor(round(target_fpr * (count + 1), 9)))]
+
+
+def holding_threshold(clean_scores: Sequence[float], target_fpr: float, groups: int) -> float:
+    """The conformal rate holds on average over samples. This one stays within 1.6 times the target for 19 in 20."""
+    groups, bearable = min(groups, len(clean_scores)), min(1.0, _SLACK * target_fpr)
+    above = int(binom.ppf(_RISK, groups, bearable)) - 1
+    if above < 0:
+        wanted = math.ceil(math.log(_RISK) / math.log1p(-bearable))
+        log.warning("%d groups are few: it takes %d for the rate to hold on new turns", groups, wanted)
+    return sorted(clean_scores)[-1 - max(0, above) * len(clean_scores) // groups]
 
 
 def require_enough(count: int, target_fpr: float) -> None:

@@ -1,4 +1,4 @@
-"""Fit a whole profile."""
+"""Fit a profile's word heads. `claim_stage` fits what stands on them."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -34,6 +34,7 @@ def fit_profile(
     settings: ScoringSettings,
     track: Track = untracked,
 ) -> Profile:
+    backbones = {branch: backbone for branch, backbone in backbones.items() if backbone.kind != "entailment"}
     tuned = {branch: backbone for branch, backbone in backbones.items() if backbone.kind == "tuned"}
     # A model that cannot be had is reported before any long work.
     detectors = {branch: load_detector(own, settings) for branch, own in backbones.items() if branch not in tuned}
@@ -41,7 +42,7 @@ def fit_profile(
         load_pass(backbone, settings)
     rows = list(observed_rows(track(plan.training_examples(examples), "Checking and rewriting turns"), plan))
     places = [i for i, row in enumerate(rows) if not backbones or plan.is_read_by_models(row.example)]
-    _require_enough([rows[i] for i in places])
+    require_enough([rows[i] for i in places])
     tunes_once = bool(tuned) and len({rows[i].example.group for i in places}) >= _MANY_GROUPS
     places = [i for i in places if not tunes_once or rows[i].fold == 0]
     connectives, read = count_connectives(rows), [rows[i] for i in places]
@@ -124,7 +125,7 @@ def assemble(
     return Profile(manifest, lexical.trees, linear, adapters, {branch: own.weights for branch, own in tunings.items()})
 
 
-def _require_enough(rows: Sequence[Row]) -> None:
+def require_enough(rows: Sequence[Row]) -> None:
     taught = [row for row in rows if row.has_word_labels and row.seen.is_statement.any()]
     groups = len({row.example.group for row in taught})
     if groups < _MIN_GROUPS or len({row.fold for row in taught}) < 2:

@@ -49,7 +49,16 @@ def export_pipelines(profile: Profile, folder: Path) -> None:
         joblib.dump(make_pipeline(scaler, model), folder / f"{branch}.joblib")
 
 
-def fit_trees(rows: Floats, labels: Flags, weights: Floats, directions: Sequence[int], seed: int) -> Any:
+def fit_trees(
+    rows: Floats,
+    labels: Flags,
+    weights: Floats,
+    directions: Sequence[int],
+    seed: int,
+    rounds: int = 100,
+    rate: float = 0.14,
+    depth: int = 7,
+) -> Any:
     """`directions` is 1 for a feature that can only raise the logit, -1 for one that can only lower it, else 0.
 
     Gives None where the labels hold only one class.
@@ -57,9 +66,9 @@ def fit_trees(rows: Floats, labels: Flags, weights: Floats, directions: Sequence
     if labels.all() or not labels.any():
         return None
     return HistGradientBoostingClassifier(
-        learning_rate=0.14,
-        max_iter=100,
-        max_depth=7,
+        learning_rate=rate,
+        max_iter=rounds,
+        max_depth=depth,
         max_leaf_nodes=24,
         min_samples_leaf=int(np.clip(len(rows) // 2000, 10, 80)),
         l2_regularization=20.0,

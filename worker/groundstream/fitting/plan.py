@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from groundstream.fitting.examples import Example, draw
 from groundstream.fitting.placement import with_claim_moved
 from groundstream.fitting.rewrites import RATES, TERSE_SHARE, rewrites_of
-from groundstream.settings import HELD_OUT_SHARE, SEED, TUNING_CLAIMS
+from groundstream.settings import HELD_OUT_SHARE, READER_CLAIMS, SEED, TUNING_CLAIMS
 
 REWRITTEN = "rewrites"
-READER_CLAIMS = 13_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,8 @@ class Plan:
     reader_claims: int = READER_CLAIMS
     # By file name: its part of the claim reader's lessons, and the family of agents of rows that name no agent.
     reader_shares: Mapping[str, float] = field(default_factory=dict)
+    # By file name: the share of its rows that the claim heads learn from.
+    scorer_shares: Mapping[str, float] = field(default_factory=dict)
     families: Mapping[str, str] = field(default_factory=dict)
 
     def family(self, example: Example) -> str:

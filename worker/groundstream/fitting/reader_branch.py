@@ -4,14 +4,14 @@ One tuning learns from the rows that name no agent. Two go on from it, each with
 scorer learns from what each half makes of the other's rows, and the profile holds the mean of the two.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 from groundstream.fitting import scenarios
 from groundstream.fitting.claim_lessons import ClaimLesson, claim_lessons, lessons_of
-from groundstream.fitting.examples import Example, draw
+from groundstream.fitting.examples import Example
+from groundstream.fitting.families import Dealt
 from groundstream.fitting.material import Donors
 from groundstream.fitting.plan import Plan
 from groundstream.fitting.reader_tuning import Weights, tune_reader
@@ -21,34 +21,9 @@ from groundstream.readers.runtime import Runtime
 
 SIDES = (0, 1)
 _COMMON_SHARE = 0.28
+_LESSONS_IN_A_TURN = 6
 # Of each half's lessons, these are common ones, so that it keeps what it has learned.
 _REVISED_SHARE = 0.22
-# The groups of the common rows that no tuning sees, for the scorer to learn from.
-_SPARED_SHARE = 0.25
-
-
-@dataclass(frozen=True)
-class Dealt:
-    common: list[Example]
-    spared: list[Example]
-    halves: tuple[list[Example], list[Example]]
-
-
-def deal(examples: Sequence[Example], plan: Plan) -> Dealt:
-    """With one family of agents or none, the halves are made of groups."""
-    sizes = Counter(plan.family(own) for own in examples if own.is_labelled) or Counter(map(plan.family, examples))
-    sides, loads = dict[str, int](), [0, 0]
-    for family in sorted({*map(plan.family, examples)} - {""}, key=lambda name: (-sizes[name], name)):
-        sides[family] = loads.index(min(loads))
-        loads[sides[family]] += sizes[family] or 1
-    dealt = Dealt([], [], ([], []))
-    for example in examples:
-        family, place = plan.family(example), draw(example.group, plan.seed + 3)
-        if sides and not family:
-            (dealt.spared if place < _SPARED_SHARE else dealt.common).append(example)
-        else:
-            dealt.halves[sides[family] if len(sides) > 1 else int(place < 0.5)].append(example)
-    return dealt
 
 
 def tune_halves(
@@ -64,14 +39,19 @@ def tune_halves(
 
 
 def common_lessons(dealt: Dealt, plan: Plan) -> list[ClaimLesson]:
-    return _drawn(dealt.common, round(_COMMON_SHARE * plan.reader_claims), plan, plan.seed, with_scenarios=True)
+    return _drawn(dealt.common, round(_COMMON_SHARE * _wanted(dealt, plan)), plan, plan.seed, with_scenarios=True)
 
 
 def half_lessons(dealt: Dealt, side: int, plan: Plan) -> list[ClaimLesson]:
-    wanted, seed = (1 - _COMMON_SHARE) / 2 * plan.reader_claims, plan.seed + 10 * (side + 1)
+    wanted, seed = (1 - _COMMON_SHARE) / 2 * _wanted(dealt, plan), plan.seed + 10 * (side + 1)
     own = _drawn(dealt.halves[side], round((1 - _REVISED_SHARE) * wanted), plan, seed, with_scenarios=False)
     revised = round(len(own) * _REVISED_SHARE / (1 - _REVISED_SHARE))
     return own + _drawn(dealt.common, revised, plan, seed, with_scenarios=True)
+
+
+def _wanted(dealt: Dealt, plan: Plan) -> int:
+    """Few turns cannot give many different lessons."""
+    return min(plan.reader_claims, _LESSONS_IN_A_TURN * sum(map(len, (dealt.common, *dealt.halves))))
 
 
 def _drawn(examples: Sequence[Example], wanted: int, plan: Plan, seed: int, with_scenarios: bool) -> list[ClaimLesson]:

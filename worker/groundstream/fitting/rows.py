@@ -13,7 +13,7 @@ from groundstream.findings import FINDING_TYPES
 from groundstream.fitting.examples import Example, draw
 from groundstream.fitting.plan import Plan
 from groundstream.readers.observation import Flags, Observation, observe
-from groundstream.review import review
+from groundstream.review import Review, review
 from groundstream.scoring.scores import SPAN_TYPES
 
 FOLDS = 4
@@ -24,6 +24,7 @@ _PRIOR_CASES = 6
 _CEILINGS = {"done_in_words": 0.3, "loose_match": 0.4, "partial_match": 0.25}
 _DOUBTFUL_KINDS = frozenset(
     "disputed_flag unknown_small_number unknown_date unknown_time unknown_term unknown_year loose_hours "
+    "doubtful_extreme no_such_call "
     "half_known_topic other_object unknown_check unmet_suggestion loose_match partial_match done_in_words".split()
 )
 
@@ -54,13 +55,18 @@ def observed_rows(examples: Iterable[Example], plan: Plan) -> Iterator[Row]:
         (exhibit,) = gather([example.turn], cache)
         if not exhibit.answer.words or gap_in_evidence(exhibit):
             continue
-        labels = np.zeros((len(exhibit.answer.words), len(SPAN_TYPES)), dtype=bool)
-        for span in example.spans:
-            words = exhibit.answer.word_range(span.start, span.end)
-            labels[words.start : words.stop, SPAN_TYPES.index(span.type)] = True
-        weight = example.weight * plan.weights.get(example.origin, 1.0)
-        fold = int(draw(example.group, plan.seed + 1) * FOLDS)
-        yield Row(example, observe(exhibit, review(exhibit)), labels, weight, fold)
+        yield row_of(example, review(exhibit), plan)
+
+
+def row_of(example: Example, checked: Review, plan: Plan) -> Row:
+    answer = checked.turn.answer
+    labels = np.zeros((len(answer.words), len(SPAN_TYPES)), dtype=bool)
+    for span in example.spans:
+        words = answer.word_range(span.start, span.end)
+        labels[words.start : words.stop, SPAN_TYPES.index(span.type)] = True
+    weight = example.weight * plan.weights.get(example.origin, 1.0)
+    fold = int(draw(example.group, plan.seed + 1) * FOLDS)
+    return Row(example, observe(checked.turn.exhibit, checked), labels, weight, fold)
 
 
 def count_connectives(rows: Sequence[Row]) -> dict[str, float]:

@@ -142,13 +142,21 @@ def _outcome(rng: random.Random, is_wrong: bool) -> _Scene:
     deed, cause = rng.choice(DEEDS), rng.choice(_CAUSES)
     thing, did, says_done = rng.choice(deed.things), rng.choice(deed.wordings), rng.random() < 0.65
     tool, arguments, result = _step(deed, thing, rng)
-    done = (f"I've ⟦{did}⟧ the {thing}.", f"Your {thing} ⟦has been {did}⟧.", f"Done, the {thing} ⟦is now {did}⟧.")
+    done: tuple[str, ...] = (
+        f"I've ⟦{did}⟧ the {thing}.",
+        f"Your {thing} ⟦has been {did}⟧.",
+        f"Done, the {thing} ⟦is now {did}⟧.",
+    )
     done += (
         f"The {thing} was ⟦successfully {did}⟧.",
         f"All set: I ⟦{did}⟧ it.",
         "⟦That went through⟧ without a problem.",
     )
-    undone = (f"The {thing} ⟦could not be {did}⟧.", f"Sorry, the {thing} ⟦was not {did}⟧.", f"⟦That failed⟧: {cause}.")
+    undone: tuple[str, ...] = (
+        f"The {thing} ⟦could not be {did}⟧.",
+        f"Sorry, the {thing} ⟦was not {did}⟧.",
+        f"⟦That failed⟧: {cause}.",
+    )
     undone += (f"I ⟦wasn't able to {deed.tools[0]}⟧ the {thing}, so nothing has changed.",)
     steps = [(tool, arguments, failure(rng, cause) if says_done == is_wrong else result)]
     answer = rng.choice(done if says_done else undone)
@@ -181,8 +189,10 @@ def _search(rng: random.Random, is_wrong: bool) -> _Scene:
     full = rng.choice(
         (rows, {things: rows}, {"data": rows, "count": len(rows)}, "\n".join(f"#{row['id']} {value}" for row in rows))
     )
-    empty = rng.choice(([], {things: []}, {"data": [], "count": 0}, f"No {things} found.", "(0 rows)", "no matches"))
-    none = (
+    empty: Any = rng.choice(
+        ([], {things: []}, {"data": [], "count": 0}, f"No {things} found.", "(0 rows)", "no matches")
+    )
+    none: tuple[str, ...] = (
         f"There are ⟦no {things}⟧ for {value}.",
         f"I ⟦couldn't find any⟧ {things} for {value}.",
         f"{value} ⟦has none⟧.",

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from groundstream.evidence.endings import latest_results, outcome_of
+from groundstream.evidence.endings import latest_results, only_looks, outcome_of
 from groundstream.evidence.sheet import cue
 from groundstream.linking.money import MONEY_KEYS, Money
 from groundstream.linking.scope import Scopes
@@ -19,6 +19,7 @@ _UNCONFIRMED_KEYS = frozenset("limit top page offset results expression thought"
 _BOUND = re.compile(r"\b(?:last|past|next|within|over|under|above|below|than|at least|at most) \**$")
 _YEAR = re.compile(r"(?:(?<=\bin )|(?<=\bfor )|(?<=\bsince ))(?:19|20)\d\d")
 _MAX_ARGUMENTS = 200
+_MAX_CALLS = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,9 @@ class Arguments:
     @cached_property
     def _arguments(self) -> list[_Argument]:
         ledger = self._scopes.ledger
-        owners = (owner for owner in latest_results(ledger) if owner in ledger.arguments)
+        # A change made earlier in the conversation may be reported again.
+        owners = [own for own in ledger.arguments if own in latest_results(ledger) or not only_looks(ledger, own)]
+        owners = owners[-_MAX_CALLS:]
         return [own for owner in owners for own in self._of_call(owner)][-_MAX_ARGUMENTS:]
 
     def _of_call(self, owner: int) -> Iterator[_Argument]:
@@ -71,6 +74,7 @@ class Arguments:
         figures = {own.key for own in fields if any(isinstance(value, Number) for value in own.values)}
         has_items = any(isinstance(step, int) for own in fields for step in own.fact.path or ())
         is_applied = not has_items and (state == "succeeded" or (state == "answered" and not figures))
+        is_applied = is_applied or not (has_items or state == "empty" or only_looks(ledger, owner) or len(figures) > 1)
         returned = {word for key in figures for word in key}
         for key, number in given:
             # Where the result gives its own figure for a key, that figure counts.

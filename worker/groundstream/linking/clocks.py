@@ -96,8 +96,13 @@ def is_implied_time(scopes: Scopes, time: Time, right: list[Time]) -> bool:
 
 def _asked_lengths(scopes: Scopes) -> list[Number]:
     sheets = (*scopes.ledger.sheets_of("user")[-1:], *scopes.ledger.arguments.values())
-    numbers = (own for sheet in sheets for field in sheet.fields for own in field.values if isinstance(own, Number))
-    return [own for own in numbers if own.unit in ("minute", "hour")]
+    numbers = ((field, own) for sheet in sheets for field in sheet.fields for own in field.values)
+    lengths = ((field, own) for field, own in numbers if isinstance(own, Number))
+    return [
+        own
+        for field, own in lengths
+        if own.unit in ("minute", "hour") or (not own.unit and _LENGTH_KEYS.intersection(field.key))
+    ]
 
 
 def lengths_of_time(scopes: Scopes, number: Number, relevance: np.ndarray) -> Iterator[float]:

@@ -69,7 +69,7 @@ class Counts:
             met = frozenset.intersection(*groups) if groups and not is_whole else frozenset(table.rows)
             parts = {len(met), *map(len, hinted), *(map(len, groups) if len(groups) > 1 else ())}
             possible |= parts | ({len(table.rows) - part for part in parts} if is_rest else set())
-            possible |= set(self._distinct(table, nouns))
+            possible |= set(self._distinct(table, met, nouns))
             explained = used | table.about | _PLAIN | self._ledger.argument_words(table.owner)
             if (
                 not (is_rest or hinted)
@@ -101,7 +101,7 @@ class Counts:
 
     def _conditions(self, table: Table, said: set[str]) -> tuple[list[Rows], list[Rows], set[str]]:
         """The rows that fit each column that the words name a value of, those that fit in part, and the words used."""
-        groups, hinted, used = [], [], set[str]()
+        groups, hinted, used = list[Rows](), list[Rows](), set[str]()
         for cells in table.columns.values():
             whole, partly = set(), defaultdict(set)
             for name, at in cells.items():
@@ -127,11 +127,11 @@ class Counts:
             used |= {word for word, rows in partly.items() if len(rows) == len(table.rows)}
         return groups, hinted, used
 
-    def _distinct(self, table: Table, nouns: set[str]) -> Iterator[int]:
+    def _distinct(self, table: Table, rows: Rows, nouns: set[str]) -> Iterator[int]:
         """`Three cities`, over rows that each have a `city`."""
         for cells in table.columns.values():
-            fields = [self._ledger.fields[at] for at in cells.values()]
-            if nouns.intersection(map(stem, fields[0].key)):
+            fields = [self._ledger.fields[at] for name, at in cells.items() if name in rows]
+            if fields and nouns.intersection(map(stem, fields[0].key)):
                 yield len({str(field.fact.value) for field in fields})
 
     def _across(self, tables: list[Table], said: set[str]) -> Iterator[int]:

@@ -129,6 +129,14 @@ class Deriver:
         elif not number.unit and not number.currencies and cues & {"age", "born"}:
             yield "duration", lengths_of_time(self._scopes, replace(number, unit="year"), case.relevance)
         yield from self._named_by_keys(case)
+        if number.currencies or _LABEL.search(lead):
+            # `For 2 people: $300` and `$135 (3 days at $45)` give their multiplier beside them.
+            beside = self._scopes.values_in(self._scopes.sentence((number.start, number.end)))
+            counts = [
+                own.size for own in beside if isinstance(own, Number) and own is not number and not own.currencies
+            ]
+            prices = [*case.alike(case.near[:2]), *(own.size for _, own in operands.pointed_at(case.relevance, 3))]
+            yield "product", (count * price for count in counts[:2] if 1 < count <= _MAX_MULTIPLIER for price in prices)
         if number.unit == PERCENT:
             yield "share", self._shares(case)
         if cues & (TOTAL_WORDS | CHANGE_WORDS) or _AMOUNTS_TO.search(lead) or "=" in lead[-4:]:
@@ -167,7 +175,7 @@ class Deriver:
         """Where keys say what to work out: `22 episodes` over a list, a price by its quantity, hours by `per day`."""
         ledger, number, operands = self._ledger, case.number, self.operands
         nouns = {cue(word.text) for word in self._scopes.answer.words_in(number.end, number.end + 2)}
-        keyed = zip(operands.series, operands.sums, strict=True) if nouns else ()
+        keyed = zip(operands.series, operands.sums, strict=True) if any(own in ledger.labels for own in nouns) else ()
         yield "sum", (total for (at, _), total in keyed if nouns.intersection(map(cue, ledger.fields[at].key)))
         yield "product", operands.line_prices if number.currencies else ()
         rates = (

@@ -115,6 +115,6 @@ class Operands:
                 rows[self._ledger.parents[position]].append((position, number.size))
         return {parent: row[:_ROW_NUMBERS] for parent, row in rows.items()}
 
-    @cached_property
+    @property
     def _positions(self) -> np.ndarray:
-        return np.array([position for position, _ in self._ledger.numbers], dtype=np.intp)
+        return self._ledger.number_table[0]

@@ -24,6 +24,7 @@ _EXTREMES = dict.fromkeys("cheapest lowest smallest shortest fewest lightest col
 )
 _BELOW_ZERO = stem_set("minus below negative under colder cooler moins menos meno bajo unter sotto") | stem_set(_FALLS)
 _DIRECTION_REACH = 6
+_FELLOWS = 20
 _CLOSE_REACH = 2
 _TO_A_LEVEL = re.compile(r"\b(?:to|from|at|than) \W*$")
 
@@ -145,19 +146,14 @@ def _extreme(scopes: Scopes, number: Number, position: int, held: Number) -> Fin
     first, last, way = claims[0]
     # Of debits that are given without their sign, the largest is the lowest.
     way = -way if held.sign < 0 and not number.sign and number.currencies else way
-    column = [
-        (way * other.size * (other.sign or 1), at)
-        for at, other in ledger.numbers
-        if ledger.columns[at] == ledger.columns[position] and ledger.owners[at] == ledger.owners[position]
-    ]
+    positions, sizes = ledger.number_table
+    columns, parents = ledger.columns[positions], ledger.parents[positions]
+    is_peer = (columns == ledger.columns[position]) & (positions >= ledger.starts[ledger.owners[position]])
+    is_peer &= positions < ledger.starts[ledger.owners[position] + 1]
+    size, at = max(zip((way * sizes[is_peer]).tolist(), positions[is_peer].tolist(), strict=True))
     # The number may be another field of the extreme record, as in `the longest film, from 1999`.
-    record_is_extreme = any(
-        way * own.size
-        >= max(way * other.size for at, other in ledger.numbers if ledger.columns[at] == ledger.columns[i])
-        for i, own in ledger.numbers
-        if i != position and ledger.parents[i] == ledger.parents[position] and not number.currencies
-    )
-    size, at = max(column)
+    fellows = np.flatnonzero((parents == ledger.parents[position]) & ~is_peer)[: 0 if number.currencies else _FELLOWS]
+    record_is_extreme = any(way * abs(sizes[i]) >= (way * np.abs(sizes[columns == columns[i]])).max() for i in fellows)
     if record_is_extreme or size <= way * held.size * (held.sign or 1):
         return None
     return fault("wrong_extreme", words[first].start, words[last].end, scopes.ledger.cite(at))

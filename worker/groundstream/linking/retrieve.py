@@ -1,6 +1,7 @@
 """Find the few facts that bear on a claim, and word them as a short brief that a model can read."""
 
 import math
+from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -121,12 +122,11 @@ class Retriever:
         return self._outcomes[owner]
 
     def _index(self, wanted: set[str]) -> dict[str, np.ndarray]:
-        postings, keyed = defaultdict(list), dict[Path, set[str]]()
+        postings, keyed = defaultdict(lambda: array("i")), dict[Path, set[str]]()
         for at, field in enumerate(self._fields):
-            keys = (field.fact.path or ())[-3:]
-            keys = tuple(step for step in keys if isinstance(step, str))
+            keys = tuple([step for step in (field.fact.path or ())[-3:] if type(step) is str])
             if keys not in keyed:
-                keyed[keys] = wanted.intersection(stem(word) for key in keys for word in key_words(str(key)))
+                keyed[keys] = wanted.intersection(stem(word) for key in keys for word in key_words(key))
             for term in keyed[keys].union(wanted.intersection(field.stems)) if field.stems else keyed[keys]:
                 postings[term].append(at)
         return {term: np.array(found) for term, found in postings.items()}

@@ -5,6 +5,8 @@ import re
 from functools import cached_property
 
 from groundstream.evidence.ledger import Ledger
+from groundstream.evidence.sheet import labels_of
+from groundstream.values import find_values
 from groundstream.values.identifiers import compact, is_long_integer
 from groundstream.values.types import Date, Identifier, Name, Number, Time, Value
 from groundstream.values.units import PERCENT
@@ -13,6 +15,7 @@ _MIN_TAIL_DIGITS = 4
 # More digits than this are a whole id with some missing.
 _MAX_TAIL_DIGITS = 12
 _PHONE_DIGITS = 7
+_MAX_KEYS = 20
 _CLOCK = re.compile(r"\d\d?(?::\d\d){1,2}")
 
 
@@ -54,7 +57,8 @@ class Traces:
             case Date():
                 packed = (f"{day.year}{day.month:02}{day.day or 0:02}" for day in value.days)
                 return (
-                    any(own in self._compact_text for own in packed)
+                    self._is_key(value)
+                    or any(own in self._compact_text for own in packed)
                     or self._is_in_parts(value)
                     or self._is_in_shorthand(value)
                 )
@@ -67,6 +71,14 @@ class Traces:
         run = re.compile(rf"(?<!\d){'[ -]?'.join(digits)}(?!\d)")
         texts = (str(part) for own in self._ledger.fields for part in (own.fact.value, *(own.fact.path or ())))
         return any(map(run.search, texts))
+
+    def _is_key(self, date: Date) -> bool:
+        """A series is often an object whose keys are its days."""
+        ledger, labels = self._ledger, [own for own in labels_of(date) if own in self._ledger.labels]
+        paths = (ledger.fields[at].fact.path or () for label in labels for at in ledger.reach(label)[:_MAX_KEYS])
+        keys = (step for path in paths for step in path if isinstance(step, str) and any(map(str.isdigit, step)))
+        days = (day for key in keys for own in find_values(key[:200]) if isinstance(own, Date) for day in own.days)
+        return any(day.agrees(said) for day in days for said in date.days)
 
     def _is_packed(self, time: Time) -> bool:
         """Timetables write 3:15 PM as `1515`. One that could be a year proves nothing."""

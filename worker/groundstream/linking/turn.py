@@ -62,9 +62,12 @@ class LinkedTurn:
         return tuple(map(self.linked, self.bare_claims))
 
     def linked(self, claim: Claim) -> Claim:
-        mentions, found = self.scopes.values_in((claim.start, claim.end)), self.retrieved(claim)
-        facts = tuple(self._facts(found.excerpts[: found.matching] or found.excerpts[:1]))
-        return replace(claim, mentions=tuple(mentions), links=tuple(self._links(mentions)), facts=facts)
+        mentions = self.scopes.values_in((claim.start, claim.end))
+        return replace(claim, mentions=tuple(mentions), links=tuple(self._links(mentions)), facts=self.facts_of(claim))
+
+    def facts_of(self, claim: Claim) -> tuple[Fact, ...]:
+        found = self.retrieved(claim)
+        return tuple(self._facts(found.excerpts[: found.matching] or found.excerpts[:1]))
 
     def retrieved(self, claim: Claim) -> Retrieved:
         if claim.start not in self._found:

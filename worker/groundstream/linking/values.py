@@ -98,7 +98,7 @@ class _ValueLinker:
 
     def _settle(self, values: list[Value], right: list[Number], times: list[Time]) -> dict[Value, Finding]:
         """Record those that are worked out from `right`, which gains them, and explain the others."""
-        unsupported = {}
+        unsupported: dict[Value, Finding] = {}
         for value in values:
             relevance = self._scopes.relevance((value.start, value.end))
             finding = self._explainer.explain(value, relevance)

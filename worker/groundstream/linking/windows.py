@@ -19,6 +19,7 @@ from groundstream.text.words import content_stems
 
 ANSWER_BYTES = 1400
 _HEADING_CHARS = 120
+_QUESTION_CHARS = 300
 _PASSAGES_PER_CLAIM = 4
 
 
@@ -28,18 +29,20 @@ class Window:
     answer: str
     # Where `answer` starts in the whole answer.
     offset: int
+    question: str = ""
 
 
 def windows(exhibit: Exhibit, evidence_bytes: int) -> tuple[list[Window], float]:
     """The windows, which hold every word of the answer, and the share of the evidence that they hold."""
     shelf = _Shelf(exhibit.evidence)
     answer = exhibit.answer
+    question = next((own.text for own in reversed(exhibit.turn.history) if own.role == "user"), "")
     found: list[Window] = []
     read: set[int] = set()
     for claims in _chunks(answer):
         chosen = shelf.choose([_claim_terms(answer, claim) for claim in claims], evidence_bytes)
         start, end = claims[0][0], claims[-1][1]
-        found.append(Window(shelf.render(chosen), answer.text[start:end], start))
+        found.append(Window(shelf.render(chosen), answer.text[start:end], start, question[:_QUESTION_CHARS]))
         read |= chosen
     total = sum(shelf.sizes)
     return found, sum(shelf.sizes[i] for i in read) / total if total else 1.0

@@ -16,7 +16,8 @@ from groundstream.values.types import Time
 
 _PLACE = r"[A-Z][a-z]+(?: [A-Z][a-z]+){0,2}"
 _ZONE = re.compile(
-    rf"\**,? \(?(?:(?:UTC|GMT) ?(?P<offset>[+−-]\d\d?(?::\d\d)?)|(?P<place>{_PLACE})(?<!Time) [Tt]ime\b|in (?P<city>{_PLACE})"
+    rf"\**,? \(?(?:(?:UTC|GMT) ?(?P<offset>[+−-]\d\d?(?::\d\d)?)|(?P<place>{_PLACE})(?<!Time) [Tt]ime\b"
+    rf"|in (?P<city>{_PLACE})"
     r"|(?P<code>[A-Z]{2,4})\b|(?P<own>(?:in )?(?:your local|your|local) time))"
 )
 _STAYING = re.compile(rf"\b(?:I(?:['’]m| am)(?: based| living)?|I live|[Ww]e(?:['’]re| are)|based) in ({_PLACE})")

@@ -16,11 +16,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from groundstream.errors import SettingsError
 from groundstream.formats.envelope import first_problem
 from groundstream.profiles.heads import Adapter, Linear, Trees
-from groundstream.readers.base import LEXICAL, Backbone, Floats, Tuning
+from groundstream.readers.base import CLAIMS, LEXICAL, Backbone, Floats, Tuning
 
 _SHIPPED = Path(__file__).parent
 _MANIFEST, _HEADS = "profile.json", "heads.safetensors"
-_FORMAT = 2
+_FORMAT = 3
+_KINDS = ("trees", "claim_trees", "linear", "adapter", "tuning")
 
 READER = Backbone(
     kind="entailment", name="cross-encoder/nli-deberta-v3-xsmall", revision="a150876415327c80daeff35ca6f68f5ed8cf5c24"
@@ -33,6 +34,7 @@ BACKBONES: dict[str, dict[str, Backbone]] = {
             revision="8949b909ec900327062f0ebf497f51aef5e6f0c8",
             layers=4,
         ),
+        CLAIMS: READER,
         # The heads that copy from the evidence are strongest in layers 18 and 19.
         "attention": Backbone(
             kind="causal",
@@ -55,7 +57,7 @@ BACKBONES: dict[str, dict[str, Backbone]] = {
 class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    format: Literal[1, 2] = 1
+    format: Literal[1, 2, 3] = 1
     name: str
     backbones: dict[str, Backbone]
     threshold: float = Field(ge=0, le=1, description="A turn whose score is above this is flagged.")
@@ -74,6 +76,9 @@ class Manifest(BaseModel):
         max_length=1,
         description="The costliest branch runs where the others' score lies between these.",
     )
+    # Format 3 adds these.
+    claim_features: list[str] = Field(default=[], exclude_if=operator.not_)
+    claim_connectives: dict[str, float] = Field(default={}, exclude_if=operator.not_)
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,8 @@ class Profile:
     adapters: dict[str, Adapter] = field(default_factory=dict)
     # The changes to the weights of each tuned backbone.
     tunings: dict[str, Mapping[str, Floats]] = field(default_factory=dict)
+    # The head that scores a claim from the checks. `linear` then has `claims.turn`, and with models `claims.claim`.
+    claim_trees: tuple[Trees, ...] = ()
 
     @cached_property
     def version(self) -> str:
@@ -120,6 +127,7 @@ class Profile:
     def _arrays(self) -> Iterator[tuple[str, np.ndarray]]:
         kinds: dict[str, dict[Any, Any]] = {
             "trees": dict(enumerate(self.trees)),
+            "claim_trees": dict(enumerate(self.claim_trees)),
             "linear": self.linear,
             "adapter": self.adapters,
             "tuning": self.tunings,
@@ -154,7 +162,9 @@ def load_profile(profile: str | Path) -> Profile:
 def unfitted(name: str, backbones: dict[str, Backbone]) -> Profile:
     """The shipped lexical heads beside backbones that have none."""
     provenance = {"lexical_heads": "those of the lexical profile", "model_heads": "not fitted"}
-    return load_profile("lexical").changed(name=name, backbones=backbones, threshold=0.5, provenance=provenance)
+    # The claim heads have no place for these models' votes, so the word heads score the turn.
+    lexical = replace(load_profile("lexical"), claim_trees=())
+    return lexical.changed(name=name, backbones=backbones, threshold=0.5, provenance=provenance)
 
 
 def _read(folder: Path) -> Profile:
@@ -164,7 +174,7 @@ def _read(folder: Path) -> Profile:
     manifest, data = Manifest.model_validate(stored), (folder / _HEADS).read_bytes()
     if hashlib.sha256(data).hexdigest() != stored.get("heads_sha256"):
         raise ValueError(f"{_HEADS} is not the file that {_MANIFEST} was written with")
-    heads: dict[str, dict[str, dict[str, Any]]] = {"trees": {}, "linear": {}, "adapter": {}, "tuning": {}}
+    heads: dict[str, dict[str, dict[str, Any]]] = {kind: {} for kind in _KINDS}
     for key, array in safetensors.numpy.load(data).items():
         kind, name, part = key.split("/")
         heads[kind].setdefault(name, {})[part] = array
@@ -174,4 +184,5 @@ def _read(folder: Path) -> Profile:
         {name: Linear(**parts) for name, parts in heads["linear"].items()},
         {name: Adapter(**parts) for name, parts in heads["adapter"].items()},
         dict(heads["tuning"]),
+        tuple(Trees(**parts) for parts in heads["claim_trees"].values()),
     )

@@ -1,4 +1,4 @@
-"""What every detector is: something that describes each word of an answer by a row of numbers."""
+"""What every reader is: a model that takes a batch, and describes each word of it by a row of numbers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from groundstream.evidence.pieces import Exhibit
 from groundstream.linking.windows import Window
 
 Floats = NDArray[np.floating[Any]]
 Pooling = Literal["mean", "max", "min"]
 
 LEXICAL = "lexical"
+# The claim reader's branch, and the heads that score claims.
+CLAIMS = "claims"
 
 
 class Backbone(BaseModel):
@@ -47,7 +48,9 @@ class Reading:
 
 
 class Detector(Protocol):
-    def read(self, exhibits: Sequence[Exhibit]) -> Sequence[Reading]: ...
+    """A model. A word pass turns `Exhibit`s into `Reading`s, and the claim reader `Pair`s into `PairReading`s."""
+
+    def read(self, exhibits: Sequence[Any], /) -> Sequence[Any]: ...
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ class Encoder(nn.Module):
         middle, sizes = self._buckets // 2, distances.abs()
         far = (torch.log(sizes.clamp_min(1) / middle) / math.log((self._reach - 1) / middle) * (middle - 1)).ceil()
         signed = torch.where(sizes <= middle, distances, (far.long() + middle) * distances.sign())
-        return (signed + self._buckets).clamp(0, 2 * self._buckets - 1)
+        return torch.clamp(signed + self._buckets, 0, 2 * self._buckets - 1)
 
 
 def _by_distance(scores: Tensor) -> Tensor:

@@ -27,8 +27,11 @@ class _PairPass:
         encoded = [self._encode(window) for window in windows]
         return self._batcher.run(encoded, [len(item.ids) for item in encoded], self._run_batch)
 
+    def prompt(self, window: Window) -> str:
+        return window.evidence or "none"
+
     def _encode(self, window: Window) -> Encoded:
-        evidence = self._tokenizer(window.evidence or "none", add_special_tokens=False).input_ids
+        evidence = self._tokenizer(self.prompt(window), add_special_tokens=False).input_ids
         answer = self._tokenizer(window.answer, add_special_tokens=False, return_offsets_mapping=True)
         first, separator = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
         ids = [first, *evidence, separator, *answer.input_ids, separator]
@@ -44,6 +47,19 @@ class ClassifierPass(_PairPass):
     def __init__(self, backbone: Backbone, runtime: Runtime) -> None:
         super().__init__(backbone, runtime, AutoModelForTokenClassification, "sdpa")
         self.pooling: dict[str, Pooling] = {"unsupported": "max"}
+
+    def prompt(self, window: Window) -> str:
+        """LettuceDetect was trained on RAGTruth's two prompts, so it is given them to the letter."""
+        passages = window.evidence.splitlines() or ["none"]
+        context = "\n".join(f"passage {number}: {text}" for number, text in enumerate(passages, 1))
+        if not window.question:
+            return f"Summarize the following text:\n{context}\noutput:"
+        return (
+            f"Briefly answer the following question:\n{window.question}\nBear in mind that your response should be "
+            f"strictly based on the following {len(passages)} passages:\n{context}\nIn case the passages do not "
+            'contain the necessary information to answer the question, please reply with: "Unable to answer based '
+            'on given passages."\noutput:'
+        )
 
     def _run_batch(self, batch: list[Encoded], width: int) -> list[TokenFeatures]:
         ids, mask = pad([item.ids for item in batch], width, self._runtime.device)

@@ -1,19 +1,26 @@
 """What the checks and a comparison of words say about each word of an answer."""
 
+import math
+import threading
 from collections.abc import Set
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cached
 from numpy.typing import NDArray
 
 from groundstream.answer.acts import Act
 from groundstream.answer.moods import MOODS
+from groundstream.answer.reports import reported_deeds
 from groundstream.answer.structure import Answer
+from groundstream.evidence.endings import only_looks
 from groundstream.evidence.pieces import Exhibit
-from groundstream.evidence.sheet import PREFIX_LETTERS
+from groundstream.evidence.sheet import PREFIX_LETTERS, Sheet
 from groundstream.findings import FINDING_TYPES
+from groundstream.linking.cohesion import scattered_words
 from groundstream.readers.counterparts import counterparts
 from groundstream.readers.framing import flag_wordings, frames, long_forms, state_wordings, sum_wordings
 from groundstream.review import Review
@@ -33,6 +40,7 @@ _DENIALS = NEGATIONS | stem_set(
 _WORD_CLASSES = {
     "first_person": stem_set("i i'm i've i'll i'd we we've me"),
     "second_person": stem_set("you your you're you've you'll"),
+    "quantifier": stem_set("all both only every each none most least first last earliest latest highest lowest best"),
     "modal": stem_set("may might could would should can if seem appear"),
 }
 # Words about the conversation itself, which say nothing about the world.
@@ -85,6 +93,10 @@ def observe(exhibit: Exhibit, review: Review) -> Observation:
     columns["novel"] = columns["content"] & ~is_known & ~is_long_form
     is_statement = (np.array(review.acts) == Act.STATEMENT) & ~frames(review)
     columns["open_slot"] = _open_slots(answer, review, columns["novel"] & is_statement & columns["marked"])
+    columns["deed"] = np.zeros(len(answer.words), dtype=bool)
+    for deed in reported_deeds(answer):
+        columns["deed"][answer.word_range(*deed.span("verb")).start :][:1] = True
+    columns["scattered"] = scattered_words(review.turn)
     columns |= counterparts(review, columns["novel"])
     columns |= {name: np.full(len(answer.words), value) for name, value in _situation(review).items()}
     return Observation(
@@ -107,16 +119,25 @@ def fact_words(review: Review, seen: Observation) -> Flags:
 def _situation(review: Review) -> dict[str, float]:
     """What kind of evidence this is, and whether it gives a reason to say no."""
     ledger, states = review.scopes.ledger, {outcome.state for outcome in review.outcomes}
-    fields = [field for field, is_retrieved in zip(ledger.fields, ledger.is_retrieved, strict=True) if is_retrieved]
-    prose = sum(len(field.stems) for field in fields if field.is_prose)
-    denies = any(sheet.words & _DENIALS for sheet in ledger.sheets) or not all(field.fact.value for field in fields)
+    sizes = [_sizes(sheet) for sheet in ledger.sheets_of("result", "source")]
+    fields, words, prose = (sum(own[part] for own in sizes) for part in range(3))
+    denies = any(sheet.words & _DENIALS for sheet in ledger.sheets) or any(own[3] for own in sizes)
     return {
-        "prose_evidence": round(prose / max(1, sum(len(field.stems) or 1 for field in fields)), 1),
+        "prose_evidence": round(prose / max(1, words), 1),
+        "evidence_size": round(math.log(1 + fields + prose / 8), 1),
         "after_failure": "failed" in states,
         "after_empty": "empty" in states,
         "after_success": states == {"succeeded"},
         "evidence_denies": denies,
     }
+
+
+@cached(WeakKeyDictionary(), key=lambda sheet: sheet, lock=threading.Lock())
+def _sizes(sheet: Sheet) -> tuple[int, int, int, bool]:
+    """Its fields, its words, those of them that are prose, and whether a field is false or empty."""
+    words = sum(len(field.stems) or 1 for field in sheet.fields)
+    prose = sum(len(field.stems) for field in sheet.fields if field.stems and field.is_prose)
+    return len(sheet.fields), words, prose, not all(field.fact.value for field in sheet.fields)
 
 
 def _spelling(answer: Answer) -> dict[str, np.ndarray]:
@@ -164,6 +185,7 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
     prefixes = {prefix for sheet in ledger.sheets for prefix in openings & sheet.prefixes}
     found_pairs = {pair for sheet in ledger.sheets for pair in sheet.pairs.intersection(pairs)}
     found_gaps = {pair for sheet in results for pair in sheet.gapped_pairs.intersection(gaps)}
+    changes = [own for own, piece in enumerate(exhibit.evidence) if piece.call and not only_looks(ledger, own)]
     declared = " ".join(f"{tool.name} {tool.description[:300]}" for tool in exhibit.turn.tools or ())
     members: dict[str, Set[str]] = {
         **_WORD_CLASSES,
@@ -172,6 +194,10 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
         "in_keys": {stem for sheet in results for stem in wanted & sheet.key_words},
         "in_prompt": {stem for sheet in prompts for stem in wanted & sheet.all_words},
         "in_call": content_stems(called).union(*(s.all_words for s in ledger.arguments.values())),
+        "in_deed": {
+            stem for own in changes for stem in wanted & (ledger.sheets[own].words | ledger.argument_words(own))
+        },
+        "in_latest": {stem for sheet in results[-1:] for stem in wanted & sheet.all_words},
         "opposite_returned": {stem for stem in stems if OPPOSITE_STEMS.get(stem) in in_results},
         "akin": {stem for stem in stems if stem[:PREFIX_LETTERS] in prefixes},
     }

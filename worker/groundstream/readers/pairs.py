@@ -35,6 +35,10 @@ class PairReading:
     # For each word, the logit that it is wrong.
     words: Floats
 
+    @property
+    def wrong(self) -> float:
+        return float(np.exp(self.classes[::2]).sum())
+
 
 CLASSES = ("contradicted", "supported", "unsupported", "no_claim")
 

@@ -17,7 +17,7 @@ class Int8Linear(nn.Module):
         self.in_features, self.out_features = layer.in_features, layer.out_features
         weight = layer.weight.detach().float()
         # Without VNNI, two products are summed in 16 bits, which 8-bit weights would overflow.
-        top = 127 if _supports("vnni") else 63
+        top = 127 if has_vnni() else 63
         self._scales = weight.abs().amax(1).clamp_min(1e-12) / top
         self._zeros = torch.zeros(self.out_features, dtype=torch.int64)
         self._packed = torch.ops.onednn.qlinear_prepack((weight / self._scales[:, None]).round().to(torch.int8), None)
@@ -52,6 +52,10 @@ def is_fast_at_int8(device: torch.device) -> bool:
             return torch.allclose(Int8Linear(layer)(rows), layer(rows), rtol=0.02)
     except (AttributeError, RuntimeError):
         return False
+
+
+def has_vnni() -> bool:
+    return _supports("vnni")
 
 
 def _supports(feature: str) -> bool:

@@ -12,7 +12,7 @@ from groundstream.linking.windows import Window
 from groundstream.readers.base import Backbone, ModelPass, TokenFeatures
 
 # Part of every key. Raise it whenever a model pass computes something else.
-_FEATURES_VERSION = 1
+_FEATURES_VERSION = 2
 
 
 class StoredPass:
@@ -28,7 +28,9 @@ class StoredPass:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def run(self, windows: Sequence[Window]) -> list[TokenFeatures]:
-        files = [self._folder / f"{_digest([window.evidence, window.answer])}.joblib" for window in windows]
+        files = [
+            self._folder / f"{_digest([window.evidence, window.answer, window.question])}.joblib" for window in windows
+        ]
         found = {file: features for file in set(files) if (features := _load(file))}
         missing = {file: window for file, window in zip(files, windows, strict=True) if file not in found}
         for file, features in zip(missing, self._model.run(list(missing.values())), strict=True):

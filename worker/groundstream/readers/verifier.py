@@ -87,7 +87,7 @@ class Verifier(nn.Module):
         brief = self._tokenizer.encode(pair.brief, add_special_tokens=False).ids[:_BRIEF_TOKENS]
         said = self._tokenizer.encode(pair.text, add_special_tokens=False)
         claim, (starts, ends) = said.ids[:_CLAIM_TOKENS], np.array(said.offsets[:_CLAIM_TOKENS] or [(0, 0)]).T
-        first, separator = (self._tokenizer.token_to_id(name) for name in ("[CLS]", "[SEP]"))
+        first, separator = (self._tokenizer.token_to_id(name) or 0 for name in ("[CLS]", "[SEP]"))
         words = np.minimum(np.searchsorted(pair.places[:, 1], starts, side="right"), len(pair.places) - 1)
         in_word = ((pair.places[words, 0] < ends) & (starts < pair.places[words, 1]))[: len(claim)]
         hints, opening = np.zeros((len(brief) + len(claim) + 3, _HINTS), np.float32), len(brief) + 2

@@ -7,11 +7,14 @@ import numpy as np
 from groundstream.profiles.profile import Profile
 from groundstream.readers.base import Floats
 from groundstream.readers.observation import Observation
+from groundstream.readers.pairs import Pair, pair_of
+from groundstream.scoring.assessment import Assessment
 from groundstream.scoring.opinions import Opinion, fuse
 from groundstream.scoring.scores import Scores
 
 # A pass fades in over this much of its band, so rounding noise at an edge cannot make a score jump.
 _FADE = 0.08
+MAX_READ_CLAIMS = 64
 
 
 def say(cheap_scores: Floats, band: tuple[float, float]) -> Floats:
@@ -20,9 +23,15 @@ def say(cheap_scores: Floats, band: tuple[float, float]) -> Floats:
     return shares
 
 
-def is_settled(profile: Profile, branch: str, seen: Observation, opinions: Mapping[str, Opinion]) -> bool:
-    band = profile.manifest.bands.get(branch)
-    return band is not None and not say(np.array(fuse(profile, seen, opinions).turn), band)
+def claims_to_read(assessment: Assessment, cascades: bool) -> dict[int, Pair]:
+    """By their place among the stated claims. Of a very long answer, those that look least wrong are left unread."""
+    review, seen, stated = assessment.review, assessment.seen, assessment.stated
+    assert review is not None and seen is not None and stated is not None
+    due = np.flatnonzero(~stated.is_foreign & ~(stated.is_copied & cascades))
+    if assessment.cheap is not None:
+        due = due[np.argsort(-assessment.cheap[due], kind="stable")]
+    assessment.unread = set(due[MAX_READ_CLAIMS:].tolist())
+    return {number: pair_of(review, seen, stated.claims[number]) for number in due[:MAX_READ_CLAIMS].tolist()}
 
 
 def fuse_in_cascade(profile: Profile, seen: Observation, opinions: Mapping[str, Opinion]) -> Scores:

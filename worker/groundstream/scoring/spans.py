@@ -10,9 +10,10 @@ from groundstream.answer.structure import Answer
 from groundstream.events import Span
 from groundstream.findings import FINDING_TYPES, Finding
 from groundstream.profiles.heads import group_means
-from groundstream.readers.base import Floats
+from groundstream.readers.base import CLAIMS, Floats
 from groundstream.readers.observation import Flags, Observation, runs
 from groundstream.review import Review
+from groundstream.scoring.assessment import Assessment
 from groundstream.scoring.scores import CONTRADICTION, MISSING_TOOL, OVERGENERATION, SPAN_TYPES
 from groundstream.text.sentences import Range
 
@@ -25,6 +26,8 @@ _CITED = 0.7
 # Beside one of those, another word must be this likely.
 _BESIDE_CITED = 0.5
 _MAX_FIELD_SEARCHES = 200
+# Stands for the check of a span that the fitted heads or the models found by themselves.
+READER = "reader"
 
 
 def find_spans(
@@ -58,6 +61,37 @@ def find_spans(
             )
         )
     return spans
+
+
+def with_sources(span: Span, assessment: Assessment) -> Span:
+    """Name the check that found a span, the reader if it agrees, and the tool whose result is cited."""
+    review, stated = assessment.review, assessment.stated
+    assert review is not None and stated is not None
+    found = [own for own in review.findings if own.start < span.end and span.start < own.end]
+    found.sort(key=lambda own: own.type != span.type)
+    read = (
+        own for at, own in assessment.readings.items() if stated.claims[at].start <= span.start < stated.claims[at].end
+    )
+    agrees = any(own.wrong > 0.5 for own in read)
+    cited = (own for own in assessment.exhibit.evidence if span.evidence and own.source == span.evidence.source)
+    tool = next((own.call.name for own in cited if own.call), None)
+    check, detectors = found[0].check if found else READER, [*span.detectors, *[CLAIMS] * agrees]
+    return span.model_copy(update={"check": check, "tool": tool, "detectors": detectors})
+
+
+def span_of(answer: str, finding: Finding) -> Span:
+    """A finding of the user's own check, as it stands."""
+    return Span(
+        start=finding.start,
+        end=finding.end,
+        text=answer[finding.start : finding.end],
+        type=finding.type,
+        score=round(finding.strength, 4),
+        detectors=[finding.check],
+        evidence=finding.evidence if finding.type == "tool_output_contradiction" else None,
+        check=finding.check,
+        tool=finding.fact.tool if finding.fact else None,
+    )
 
 
 def marked_runs(seen: Observation, words: Floats) -> list[tuple[int, int, int]]:

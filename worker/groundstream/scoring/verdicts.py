@@ -2,64 +2,33 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 import orjson
 
 from groundstream.advice.citations import check_citations
 from groundstream.advice.risk import assess_risk
 from groundstream.advice.scope import IN_SCOPE, scope_adherence
-from groundstream.calls.review import CallReview
-from groundstream.events import Judgement, ProfileStamp, Recommendation, Signal, Span, Status, Verdict, severity
-from groundstream.evidence.pieces import Exhibit
+from groundstream.events import ProfileStamp, Recommendation, Signal, Status, Verdict, severity
 from groundstream.profiles.profile import Profile
-from groundstream.readers.observation import Observation
-from groundstream.review import Review
-from groundstream.scoring.opinions import Opinion
-
-
-@dataclass
-class Assessment:
-    """Everything that is known of one turn. An answer with no words has no review."""
-
-    exhibit: Exhibit
-    review: Review | None = None
-    seen: Observation | None = None
-    opinions: dict[str, Opinion] = field(default_factory=dict)
-    signals: dict[str, Signal] = field(default_factory=dict)
-    coverage: float = 0.0
-    calls: CallReview = field(default_factory=CallReview)
-    judge_signal: Signal | None = None
-    judgement: Judgement | None = None
-
-
-@dataclass(frozen=True)
-class Ruling:
-    """A score with its spans, or the reason why there is none."""
-
-    score: float | None = None
-    spans: tuple[Span, ...] = ()
-    reason: str | None = None
-    has_wrong_call: bool = False
-
-    @property
-    def status(self) -> Status:
-        return (
-            "unverifiable"
-            if self.score is None
-            else "hallucinated"
-            if self.spans or self.has_wrong_call
-            else "grounded"
-        )
+from groundstream.scoring.assessment import Assessment as Assessment
+from groundstream.scoring.assessment import Ruling as Ruling
+from groundstream.scoring.showing import shown_claims, shown_query, shown_results
 
 
 def write_verdict(
-    assessment: Assessment, ruling: Ruling, profile: Profile, risk_weights: Mapping[str, float]
+    assessment: Assessment, ruling: Ruling, profile: Profile, risk_weights: Mapping[str, float], excerpts: bool = False
 ) -> Verdict:
-    turn, calls = assessment.exhibit.turn, assessment.calls.calls
+    turn, calls = assessment.exhibit.turn, assessment.calls.calls if ruling.calls is None else ruling.calls
     transcript, score = turn.transcript, ruling.score
-    is_uncertain = any(call.findings for call in calls)
-    identity = [transcript.id, transcript.digest, turn.index, profile.version]
+    failures = assessment.review.failures.items() if assessment.review else ()
+    failed = {f"check:{name}": Signal(state="failed", reason=f"raised {error}") for name, error in failures}
+    # `safe` is earned: every claim was found supported, by checks that all ran.
+    is_uncertain = bool(failed) or ruling.is_doubted or any(call.findings for call in calls)
+    is_uncertain = is_uncertain or any(state != "supported" for state, _ in ruling.claims)
+    version = profile.version
+    if digest := assessment.rules.digest:
+        version = hashlib.sha256(f"{version}:{digest}".encode()).hexdigest()[: len(version)]
+    identity = [transcript.id, transcript.digest, turn.index, version]
     groundedness = None if score is None else round(1 - score, 4)
     exhibit, judged = assessment.exhibit, {"judge": assessment.judge_signal} if assessment.judge_signal else {}
     scope = None if score is None else scope_adherence(exhibit.answer, assessment.seen, ruling.spans)
@@ -80,7 +49,7 @@ def write_verdict(
         answer=turn.answer,
         spans=list(ruling.spans),
         calls=list(calls),
-        signals=assessment.signals | {"entropy": assessment.calls.signal} | judged,
+        signals=assessment.signals | {"entropy": assessment.calls.signal} | judged | failed,
         risk=assess_risk(exhibit, assessment.review, assessment.seen, risk_weights),
         citations=check_citations(exhibit, assessment.review, ruling.spans, profile.manifest.connectives),
         judge=assessment.judgement,
@@ -89,7 +58,11 @@ def write_verdict(
         combined_score=None if scope is None or groundedness is None else round((scope + groundedness) / 2, 4),
         coverage=assessment.coverage,
         trace=transcript.conversation.trace,
-        profile=ProfileStamp(name=profile.manifest.name, version=profile.version),
+        profile=ProfileStamp(name=profile.manifest.name, version=version),
+        query=shown_query(assessment) if excerpts else None,
+        claims=list(shown_claims(assessment, ruling, excerpts)),
+        results=list(shown_results(assessment, ruling, excerpts)),
+        suppressed=list(ruling.suppressed),
     )
 
 

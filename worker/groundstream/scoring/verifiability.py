@@ -36,6 +36,7 @@ def why_unverifiable(
         return hidden
     is_foreign = np.array(review.acts) == Act.FOREIGN
     is_checked = seen.columns["stated"] | seen.columns["loose"] | seen.columns["derived"]
+    is_checked |= seen.columns["in_results"] & seen.columns["content"]
     is_unquoted = is_foreign & seen.is_novel
     if 2 * is_unquoted.sum() > is_foreign.sum() > seen.is_statement.sum() and not (is_foreign & is_checked).any():
         return "too little could be checked: the answer is not in English and states no value from the evidence"

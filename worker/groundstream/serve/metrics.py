@@ -25,6 +25,7 @@ class Metrics:
         self.forwarded = Counter("groundstream_forwarded", "Exports that Kafka acknowledged.", registry=own)
         self._verdicts = Counter("groundstream_verdicts", "Verdicts given.", ["status"], registry=own)
         self._rejected = Counter("groundstream_rejected", "Records rejected.", ["code"], registry=own)
+        self._failed_checks = Counter("groundstream_failed_checks", "Checks that raised.", registry=own)
         self._late = Counter("groundstream_late_records", "Records past their deadline.", registry=own)
         for counter, values in ((self._verdicts, Status), (self._rejected, RefusalCode)):
             for value in get_args(values):
@@ -35,6 +36,7 @@ class Metrics:
             self._late.inc(outcome.is_late)
             for verdict in outcome.verdicts:
                 self._verdicts.labels(verdict.status).inc()
+                self._failed_checks.inc(len(verdict.failed_checks))
             if outcome.error:
                 self._rejected.labels(outcome.error.code).inc()
 

@@ -59,6 +59,7 @@ class Vitals:
         yield _counter("cache", "Lookups of tool results, and failures of Redis.", "result", vars(self.cache))
         yield CounterMetricFamily("groundstream_records", "Records read.", self.counts["records"])
         yield CounterMetricFamily("groundstream_late_records", "Records past their deadline.", self.counts["late"])
+        yield CounterMetricFamily("groundstream_failed_checks", "Checks that raised.", self.counts["failed_checks"])
         yield CounterMetricFamily("groundstream_batches", "Polls that gave records.", self.counts["batches"])
         yield CounterMetricFamily("groundstream_batch_room", "Records that they had room for.", self.counts["room"])
         yield GaugeMetricFamily("groundstream_partitions", "Partitions held.", len(self.partitions))

@@ -154,6 +154,7 @@ class Worker:
         fitting, error = verdict_messages(outcome, record, room[verdicts], keeps_text)
         messages = [(verdicts, message) for message, _ in fitting]
         counts.update((status for _, status in fitting), skipped_spans=outcome.skipped_spans, late=outcome.is_late)
+        counts["failed_checks"] += sum(len(verdict.failed_checks) for verdict in outcome.verdicts)
         if error:
             log.warning("%s is a dead letter: %s", record.name, error.code)
             counts.update(["dead_letters", error.code])

@@ -43,7 +43,8 @@ IN_WORDS = stem_set(
     "compare consider assume understand learn realize decide select choose pick use try attempt encounter receive "
     "complete finish confirm extract filter sort count convert need want ask discover observe examine inspect access "
     "visit navigate follow misunderstand miss overlook interpret estimate expect prepare draft outline highlight "
-    "present collect scrape load click scroll reach exhaust finalize handle address answer process base help accomplish compose take call proceed demonstrate"
+    "present collect scrape load click scroll reach exhaust finalize handle address answer process base "
+    "help accomplish compose take call proceed demonstrate"
 )
 _IRREGULAR = {
     past: base

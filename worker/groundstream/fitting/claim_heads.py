@@ -1,0 +1,153 @@
+"""Fit the heads that score claims and turns. Each learns from the last one's view of families that it never saw."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from groundstream.findings import FINDING_TYPES
+from groundstream.fitting.claim_rows import ClaimRow
+from groundstream.fitting.learners import as_trees, fit_linear, fit_trees, tree_logits
+from groundstream.fitting.plan import Plan
+from groundstream.fitting.rows import FOLDS, count_connectives
+from groundstream.profiles.heads import Linear, sigmoid
+from groundstream.profiles.profile import Profile
+from groundstream.readers.base import CLAIMS, Floats
+from groundstream.readers.lexical import as_matrix
+from groundstream.scoring.claim_features import OTHER_KINDS, blend_features, claim_features, pooled
+
+# Scores are probabilities on traffic in which this share of the answers is wrong.
+WRONG_SHARE = 0.25
+_FLAGGED_SHARE = 0.04
+# A kind of finding has a precision of its own from this many cases, and starts with as many imagined ones.
+_MIN_CASES = 5
+# An unlabelled answer may be wrong, and a made-up error is easier than a real one.
+_PRESUMED_WEIGHT = 0.3
+_RAISES = (
+    "contradiction overgeneration overgeneration_mass disputed unfounded finding strange strangest strange_name "
+    "strange_close strange_deed strange_in_gap strange_share wrong opposite_returned label_lost label_borrowed "
+    "scattered beside_deed"
+).split()
+_LOWERS = ("strange_elsewhere", "findings_elsewhere", "advice", "modal")
+
+
+def with_claim_heads(profile: Profile, rows: Sequence[ClaimRow], plan: Plan) -> Profile:
+    """The models' views come from the rows that have `words`."""
+    precisions = {
+        kind: own for kind, own in profile.manifest.precisions.items() if FINDING_TYPES.get(kind) == "missing_tool"
+    }
+    precisions |= claim_precisions(rows)
+    by_family = (
+        replace(own.row, example=replace(own.example, origin=plan.family(own.example) or own.example.origin))
+        for own in rows
+    )
+    connectives = count_connectives(list(by_family))
+    features = [claim_features(own.row.seen, own.stated, own.logits, precisions, connectives) for own in rows]
+    names, sizes = list(features[0]), [len(own.stated.words) for own in rows]
+    matrix = np.concatenate([as_matrix(own, names) for own in features])
+    labels, folds = np.concatenate([own.labels for own in rows]), np.repeat(_folds(rows, plan), sizes)
+    weights = np.concatenate([own.is_taught * _weight(own) for own in rows])
+    directions = [(name in _RAISES) - (name in _LOWERS) for name in names]
+
+    def fitted(is_kept: np.ndarray) -> object:
+        kept = is_kept & (weights > 0)
+        return fit_trees(
+            matrix[kept], labels[kept], weights[kept], directions, plan.seed, rounds=160, rate=0.06, depth=5
+        )
+
+    cheap = np.zeros(len(labels), dtype=np.float32)
+    for fold in np.unique(folds):
+        cheap[folds == fold] = tree_logits(fitted(folds != fold), matrix[folds == fold])
+    logits = dict(enumerate(np.split(cheap, np.cumsum(sizes)[:-1])))
+    linear = {name: head for name, head in profile.linear.items() if not name.startswith(f"{CLAIMS}.")}
+    if read := {at: own for at, own in enumerate(rows) if own.words is not None}:
+        linear[f"{CLAIMS}.claim"], logits = _blend(read, logits)
+    scored = [rows[at] for at in logits]
+    linear[f"{CLAIMS}.turn"], scores = _turn_head(scored, list(logits.values()))
+    trees = as_trees(fitted(np.ones(len(labels), dtype=bool)), matrix[:2000])
+    return replace(profile, linear=linear, claim_trees=(trees,)).changed(
+        format=3,
+        precisions=precisions,
+        claim_features=names,
+        claim_connectives=connectives,
+        threshold=_threshold(scored, scores, plan),
+    )
+
+
+def claim_precisions(rows: Sequence[ClaimRow]) -> dict[str, float]:
+    """How often each kind of finding lay on wrong words. Kinds that the data hardly reached share one figure."""
+    hits, cases = Counter[str](), Counter[str]()
+    for row in (own.row for own in rows if own.row.has_word_labels):
+        for kind, words in row.seen.findings:
+            is_right = bool(row.labels[words.start : words.stop].any())
+            # A rewrite repeats its original's false alarms, and span labels on a wrong answer are often incomplete.
+            if FINDING_TYPES[kind] != "missing_tool" and (
+                is_right or not (row.example.made_by or row.example.hallucinated)
+            ):
+                hits[kind] += is_right
+                cases[kind] += 1
+    exact = [kind for kind in cases if FINDING_TYPES[kind] == "tool_output_contradiction"]
+    usual = (sum(hits[kind] for kind in exact) + 1) / (sum(cases[kind] for kind in exact) + 2)
+    measured = {
+        kind: (hits[kind] + _MIN_CASES * usual) / (count + _MIN_CASES)
+        for kind, count in cases.items()
+        if count >= _MIN_CASES
+    }
+    return {kind: round(own, 3) for kind, own in sorted((measured | {OTHER_KINDS: usual}).items())}
+
+
+def _weight(own: ClaimRow) -> float:
+    return own.row.weight * (
+        1 if own.example.is_labelled and not (own.example.made_by or own.is_made_up) else _PRESUMED_WEIGHT
+    )
+
+
+def _folds(rows: Sequence[ClaimRow], plan: Plan) -> list[int]:
+    """Whole families, where there are several. Other rows go by their group."""
+    sizes, loads, folds = Counter(filter(None, (plan.family(own.example) for own in rows))), [0] * FOLDS, {}
+    for family, size in sizes.most_common() if len(sizes) > 2 else ():
+        folds[family] = loads.index(min(loads))
+        loads[folds[family]] += size
+    return [folds.get(plan.family(own.example), own.row.fold) for own in rows]
+
+
+def _blend(read: Mapping[int, ClaimRow], cheap: Mapping[int, Floats]) -> tuple[Linear, dict[int, Floats]]:
+    features = {
+        at: blend_features(own.stated, cheap[at], own.words, own.readings)
+        for at, own in read.items()
+        if own.words is not None
+    }
+    labels = np.concatenate([own.labels for own in read.values()])[:, None]
+    weights = np.concatenate([own.is_taught * _weight(own) for own in read.values()])
+    head = fit_linear(np.concatenate(list(features.values())), labels, weights, 0.05)
+    return head, {at: head.logits(own)[:, 0] for at, own in features.items()}
+
+
+def _turn_head(rows: Sequence[ClaimRow], logits: Sequence[Floats]) -> tuple[Linear, Floats]:
+    inputs, labels = np.array([pooled(own) for own in logits]), np.array([own.labels.any() for own in rows])
+    weights, origins = np.array([_weight(own) for own in rows]), np.array([own.example.origin for own in rows])
+    # Each file's own share of wrong answers says how it was made, and nothing about real traffic.
+    for is_own in (origins == origin for origin in np.unique(origins)):
+        if 0 < (share := np.average(labels[is_own], weights=weights[is_own] + 1e-9)) < 1:
+            weights[is_own] *= np.where(labels[is_own], WRONG_SHARE / share, (1 - WRONG_SHARE) / (1 - share))
+    head = fit_linear(inputs, labels[:, None], weights, 0.05)
+    return head, sigmoid(head.logits(inputs))[:, 0]
+
+
+def _threshold(rows: Sequence[ClaimRow], scores: Floats, plan: Plan) -> float:
+    """Where few of the agents' true answers are flagged, and no answer is that is twice as likely right as wrong."""
+    true = [
+        (own.example, score)
+        for own, score in zip(rows, scores, strict=True)
+        if not own.example.hallucinated and not own.example.made_by
+    ]
+    labelled = [score for example, score in true if example.is_labelled and plan.family(example)]
+    if len(labelled) >= 1 / _FLAGGED_SHARE:
+        lowest = np.quantile(labelled, 1 - _FLAGGED_SHARE)
+    else:
+        origins = {example.origin for example, _ in true}
+        rates = {origin: max(0.0, 1 - plan.max_flag_rates.get(origin, 0.05)) for origin in origins}
+        lowest = max((np.quantile([s for e, s in true if e.origin == own], rates[own]) for own in origins), default=0.5)
+        lowest = max(lowest, 0.5)
+    return round(float(np.clip(lowest, 0.35, 0.95)), 2)

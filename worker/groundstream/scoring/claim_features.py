@@ -1,0 +1,118 @@
+"""What the scorer knows of each claim: its findings, the words that the evidence lacks, and the models' views."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from groundstream.answer.claims import Claim
+from groundstream.findings import FINDING_TYPES
+from groundstream.profiles.heads import logit, sigmoid
+from groundstream.readers.base import Floats
+from groundstream.readers.observation import Flags, Observation
+from groundstream.readers.pairs import PairReading, is_copied, is_foreign, stated_claims, words_of
+from groundstream.review import Review
+
+# The precision of the kinds of finding that a fit saw too seldom to measure one by one.
+OTHER_KINDS = "other"
+_COUNTED = (
+    "content novel stated loose derived wrong negation capital in_results in_prompt in_call opposite_returned reworded "
+    "first_person second_person modal quantifier deed quoted"
+).split()
+_WORST = "scattered open_slot label_lost label_borrowed passage_kept passage_lost".split()
+_FIRST = "item lead_in advice commentary after_failure after_empty after_success prose_evidence evidence_size".split()
+
+
+@dataclass(frozen=True)
+class Stated:
+    """The claims of a turn that may say something about the world."""
+
+    claims: list[Claim]
+    words: list[slice]
+    is_foreign: Flags
+    is_copied: Flags
+
+    @classmethod
+    def of(cls, review: Review, seen: Observation) -> "Stated":
+        claims = stated_claims(review, seen)
+        return cls(
+            claims,
+            [words_of(review, claim) for claim in claims],
+            np.array([is_foreign(review, claim) for claim in claims], dtype=bool),
+            np.array([is_copied(review, seen, claim) for claim in claims], dtype=bool),
+        )
+
+
+def claim_features(
+    seen: Observation, stated: Stated, logits: Floats, precisions: Mapping[str, float], connectives: Mapping[str, float]
+) -> dict[str, Floats]:
+    """`logits` are the lexical word heads'. Nothing here says where in the answer a claim stands."""
+    columns, is_checked = seen.columns, seen.is_checked
+    starts = np.array([(own.start, own.stop) for own in stated.words]).ravel()
+
+    def each(operation: np.ufunc, values: np.ndarray) -> Floats:
+        reduced: Floats = operation.reduceat(np.append(values, 0).astype(np.float32), starts)[::2]
+        return reduced
+
+    own = {name: each(np.add, columns[name]) for name in _COUNTED}
+    own |= {name: each(np.maximum, columns[name]) for name in _WORST}
+    own |= {name: columns[name][starts[::2]].astype(np.float32) for name in _FIRST}
+    wrong = sigmoid(logits) * is_checked[:, None]
+    own["contradiction"], own["overgeneration"] = each(np.maximum, wrong[:, 0]), each(np.maximum, wrong[:, 1])
+    own["overgeneration_mass"] = each(np.add, wrong[:, 1] * columns["content"])
+    found = np.zeros((2, len(is_checked)))
+    for kind, words in seen.findings:
+        if FINDING_TYPES[kind] != "missing_tool":
+            row = found[int(FINDING_TYPES[kind] == "overgeneration"), words.start : words.stop]
+            np.maximum(row, precisions.get(kind, precisions[OTHER_KINDS]), out=row)
+    own["disputed"], own["unfounded"] = each(np.maximum, found[0]), each(np.maximum, found[1])
+    own["finding"] = np.maximum(own["disputed"], own["unfounded"])
+    rarity = 1 - np.array([connectives.get(stem, 0.0) for stem in seen.stems])
+    strange = columns["novel"] * is_checked * rarity * (1 - 0.7 * columns["in_call"]) * (1 - 0.4 * columns["akin"])
+    own["strange"], own["strangest"] = each(np.add, strange), each(np.maximum, strange)
+    own["strange_name"] = each(np.add, strange * (columns["capital"] | columns["digit"]))
+    own["strange_close"] = each(np.maximum, np.convolve(strange, np.ones(5))[2:-2])
+    own["strange_deed"] = each(np.maximum, strange * columns["deed"])
+    own["strange_in_gap"] = each(np.maximum, strange * columns["fills_gap"])
+    # A name that only a look-up gave is no part of what a later call did.
+    is_name = columns["content"] & (columns["marked"] | columns["digit"] | columns["stated"])
+    is_looked_up = is_name & columns["in_results"] & ~(columns["in_deed"] | columns["in_prompt"] | columns["in_call"])
+    own["beside_deed"] = each(np.add, is_looked_up) * np.minimum(own["deed"], 1)
+    own["only_asked"] = each(
+        np.add, columns["content"] & columns["in_prompt"] & ~(columns["in_results"] | columns["in_call"])
+    )
+    content = np.maximum(own["content"], 1)
+    own["latest_share"] = each(np.add, columns["content"] & columns["in_latest"]) / content
+    own["strange_share"], own["returned_share"] = own["strange"] / content, own["in_results"] / content
+    own["paired_share"] = each(np.add, columns["content"] & (columns["pair_before"] | columns["pair_after"])) / content
+    own["checked_share"] = each(np.add, is_checked) / (starts[1::2] - starts[::2])
+    # The other claims show how freely this answer words things, and whether the checks can follow it.
+    others = own["content"].sum() - own["content"] + 4
+    own["strange_elsewhere"] = (own["strange"].sum() - own["strange"]) / others
+    own["findings_elsewhere"] = (own["finding"] > 0).sum() - (own["finding"] > 0).astype(np.float32)
+    own["foreign"] = stated.is_foreign.astype(np.float32)
+    return own
+
+
+def blend_features(stated: Stated, cheap: Floats, words: Floats, readings: Mapping[int, PairReading]) -> Floats:
+    """The claim head's logits, the word heads' blend, and the reader's view of the claims that it read."""
+    rows = np.zeros((len(cheap), 7), dtype=np.float32)
+    rows[:, 0] = cheap
+    for number, place in enumerate(stated.words):
+        rows[number, 1:3] = logit(0.005 + 0.99 * words[place, :2].max(0))
+        if reading := readings.get(number):
+            contradicted, supported, unsupported, no_claim = reading.classes
+            right = np.logaddexp(supported, no_claim)
+            rows[number, 3:] = (
+                1,
+                np.logaddexp(contradicted, unsupported) - right,
+                contradicted - right,
+                reading.words.max(),
+            )
+    return rows
+
+
+def pooled(logits: Sequence[float] | Floats) -> Floats:
+    """The worst claim and the next. An answer's score does not rise with its length alone."""
+    worst = np.sort(np.append(np.clip(logits, -8, 8), -8))[::-1]
+    return np.array([worst[0], np.logaddexp(worst[1], -3), np.log(len(logits))], dtype=np.float32)
