@@ -15,19 +15,20 @@ from groundstream.profiles.heads import Linear, sigmoid
 from groundstream.profiles.profile import Profile
 from groundstream.readers.base import CLAIMS, Floats
 from groundstream.readers.lexical import as_matrix
-from groundstream.scoring.claim_features import OTHER_KINDS, blend_features, claim_features, pooled
+from groundstream.scoring.claim_features import OTHER_KINDS, blend_features, claim_features, pooled, steadied
 
 # Scores are probabilities on traffic in which this share of the answers is wrong.
 WRONG_SHARE = 0.25
-_FLAGGED_SHARE = 0.04
+_FLAGGED_SHARE = 0.045
 # A kind of finding has a precision of its own from this many cases, and starts with as many imagined ones.
 _MIN_CASES = 5
+_BAND = 0.08
 # An unlabelled answer may be wrong, and a made-up error is easier than a real one.
 _PRESUMED_WEIGHT = 0.3
 _RAISES = (
     "contradiction overgeneration overgeneration_mass disputed unfounded finding strange strangest strange_name "
-    "strange_close strange_deed strange_in_gap strange_share wrong opposite_returned label_lost label_borrowed "
-    "scattered beside_deed"
+    "strange_close strange_deed strange_in_gap strange_share strange_contrast "
+    "wrong opposite_returned label_lost label_borrowed"
 ).split()
 _LOWERS = ("strange_elsewhere", "findings_elsewhere", "advice", "modal")
 
@@ -52,13 +53,12 @@ def with_claim_heads(profile: Profile, rows: Sequence[ClaimRow], plan: Plan) -> 
 
     def fitted(is_kept: np.ndarray) -> object:
         kept = is_kept & (weights > 0)
-        return fit_trees(
-            matrix[kept], labels[kept], weights[kept], directions, plan.seed, rounds=160, rate=0.06, depth=5
-        )
+        return fit_trees(matrix[kept], labels[kept], weights[kept], directions, plan.seed, rounds=120, rate=0.08)
 
     cheap = np.zeros(len(labels), dtype=np.float32)
     for fold in np.unique(folds):
         cheap[folds == fold] = tree_logits(fitted(folds != fold), matrix[folds == fold])
+    cheap = steadied(cheap, dict(zip(names, matrix.T, strict=True)))
     logits = dict(enumerate(np.split(cheap, np.cumsum(sizes)[:-1])))
     linear = {name: head for name, head in profile.linear.items() if not name.startswith(f"{CLAIMS}.")}
     if read := {at: own for at, own in enumerate(rows) if own.words is not None}:
@@ -66,12 +66,16 @@ def with_claim_heads(profile: Profile, rows: Sequence[ClaimRow], plan: Plan) -> 
     scored = [rows[at] for at in logits]
     linear[f"{CLAIMS}.turn"], scores = _turn_head(scored, list(logits.values()))
     trees = as_trees(fitted(np.ones(len(labels), dtype=bool)), matrix[:2000])
+    threshold = _threshold(scored, scores, plan)
+    # The costliest pass moves a score little, so it runs only where a little decides the verdict.
+    band = (round(threshold - _BAND, 2), round(threshold + _BAND, 2))
     return replace(profile, linear=linear, claim_trees=(trees,)).changed(
         format=3,
         precisions=precisions,
         claim_features=names,
         claim_connectives=connectives,
-        threshold=_threshold(scored, scores, plan),
+        threshold=threshold,
+        bands=dict.fromkeys(profile.manifest.bands, band),
     )
 
 

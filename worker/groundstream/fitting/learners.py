@@ -57,7 +57,6 @@ def fit_trees(
     seed: int,
     rounds: int = 100,
     rate: float = 0.14,
-    depth: int = 7,
 ) -> Any:
     """`directions` is 1 for a feature that can only raise the logit, -1 for one that can only lower it, else 0.
 
@@ -68,7 +67,7 @@ def fit_trees(
     return HistGradientBoostingClassifier(
         learning_rate=rate,
         max_iter=rounds,
-        max_depth=depth,
+        max_depth=7,
         max_leaf_nodes=24,
         min_samples_leaf=int(np.clip(len(rows) // 2000, 10, 80)),
         l2_regularization=20.0,

@@ -16,11 +16,9 @@ from groundstream.answer.acts import Act
 from groundstream.answer.moods import MOODS
 from groundstream.answer.reports import reported_deeds
 from groundstream.answer.structure import Answer
-from groundstream.evidence.endings import only_looks
 from groundstream.evidence.pieces import Exhibit
 from groundstream.evidence.sheet import PREFIX_LETTERS, Sheet
 from groundstream.findings import FINDING_TYPES
-from groundstream.linking.cohesion import scattered_words
 from groundstream.readers.counterparts import counterparts
 from groundstream.readers.framing import flag_wordings, frames, long_forms, state_wordings, sum_wordings
 from groundstream.review import Review
@@ -96,7 +94,6 @@ def observe(exhibit: Exhibit, review: Review) -> Observation:
     columns["deed"] = np.zeros(len(answer.words), dtype=bool)
     for deed in reported_deeds(answer):
         columns["deed"][answer.word_range(*deed.span("verb")).start :][:1] = True
-    columns["scattered"] = scattered_words(review.turn)
     columns |= counterparts(review, columns["novel"])
     columns |= {name: np.full(len(answer.words), value) for name, value in _situation(review).items()}
     return Observation(
@@ -185,7 +182,6 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
     prefixes = {prefix for sheet in ledger.sheets for prefix in openings & sheet.prefixes}
     found_pairs = {pair for sheet in ledger.sheets for pair in sheet.pairs.intersection(pairs)}
     found_gaps = {pair for sheet in results for pair in sheet.gapped_pairs.intersection(gaps)}
-    changes = [own for own, piece in enumerate(exhibit.evidence) if piece.call and not only_looks(ledger, own)]
     declared = " ".join(f"{tool.name} {tool.description[:300]}" for tool in exhibit.turn.tools or ())
     members: dict[str, Set[str]] = {
         **_WORD_CLASSES,
@@ -194,10 +190,6 @@ def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
         "in_keys": {stem for sheet in results for stem in wanted & sheet.key_words},
         "in_prompt": {stem for sheet in prompts for stem in wanted & sheet.all_words},
         "in_call": content_stems(called).union(*(s.all_words for s in ledger.arguments.values())),
-        "in_deed": {
-            stem for own in changes for stem in wanted & (ledger.sheets[own].words | ledger.argument_words(own))
-        },
-        "in_latest": {stem for sheet in results[-1:] for stem in wanted & sheet.all_words},
         "opposite_returned": {stem for stem in stems if OPPOSITE_STEMS.get(stem) in in_results},
         "akin": {stem for stem in stems if stem[:PREFIX_LETTERS] in prefixes},
     }

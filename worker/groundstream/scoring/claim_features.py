@@ -15,11 +15,14 @@ from groundstream.review import Review
 
 # The precision of the kinds of finding that a fit saw too seldom to measure one by one.
 OTHER_KINDS = "other"
+# A short answer says little of how freely it words things, so it starts with this many usual words.
+_USUAL_WORDS, _USUAL_SHARE = 12, 0.15
+_WORD_SHARE = 0.3
 _COUNTED = (
     "content novel stated loose derived wrong negation capital in_results in_prompt in_call opposite_returned reworded "
     "first_person second_person modal quantifier deed quoted"
 ).split()
-_WORST = "scattered open_slot label_lost label_borrowed passage_kept passage_lost".split()
+_WORST = "open_slot label_lost label_borrowed passage_kept passage_lost".split()
 _FIRST = "item lead_in advice commentary after_failure after_empty after_success prose_evidence evidence_size".split()
 
 
@@ -71,27 +74,28 @@ def claim_features(
     strange = columns["novel"] * is_checked * rarity * (1 - 0.7 * columns["in_call"]) * (1 - 0.4 * columns["akin"])
     own["strange"], own["strangest"] = each(np.add, strange), each(np.maximum, strange)
     own["strange_name"] = each(np.add, strange * (columns["capital"] | columns["digit"]))
-    own["strange_close"] = each(np.maximum, np.convolve(strange, np.ones(5))[2:-2])
+    own["strange_close"] = each(np.maximum, np.convolve(strange, np.ones(5))[2:-2] * (strange > 0))
     own["strange_deed"] = each(np.maximum, strange * columns["deed"])
     own["strange_in_gap"] = each(np.maximum, strange * columns["fills_gap"])
-    # A name that only a look-up gave is no part of what a later call did.
-    is_name = columns["content"] & (columns["marked"] | columns["digit"] | columns["stated"])
-    is_looked_up = is_name & columns["in_results"] & ~(columns["in_deed"] | columns["in_prompt"] | columns["in_call"])
-    own["beside_deed"] = each(np.add, is_looked_up) * np.minimum(own["deed"], 1)
-    own["only_asked"] = each(
-        np.add, columns["content"] & columns["in_prompt"] & ~(columns["in_results"] | columns["in_call"])
-    )
     content = np.maximum(own["content"], 1)
-    own["latest_share"] = each(np.add, columns["content"] & columns["in_latest"]) / content
     own["strange_share"], own["returned_share"] = own["strange"] / content, own["in_results"] / content
     own["paired_share"] = each(np.add, columns["content"] & (columns["pair_before"] | columns["pair_after"])) / content
     own["checked_share"] = each(np.add, is_checked) / (starts[1::2] - starts[::2])
     # The other claims show how freely this answer words things, and whether the checks can follow it.
-    others = own["content"].sum() - own["content"] + 4
-    own["strange_elsewhere"] = (own["strange"].sum() - own["strange"]) / others
+    others = own["content"].sum() - own["content"] + _USUAL_WORDS
+    own["strange_elsewhere"] = (own["strange"].sum() - own["strange"] + _USUAL_SHARE * _USUAL_WORDS) / others
+    own["strange_contrast"] = own["strange_share"] * np.minimum(own["strange"], 3) / (own["strange_elsewhere"] + 0.02)
+    own["speaker_elsewhere"] = np.minimum(own["first_person"].sum() + own["deed"].sum(), 2) + np.zeros(len(content))
     own["findings_elsewhere"] = (own["finding"] > 0).sum() - (own["finding"] > 0).astype(np.float32)
     own["foreign"] = stated.is_foreign.astype(np.float32)
     return own
+
+
+def steadied(logits: Floats, features: Mapping[str, Floats]) -> Floats:
+    """The trees' logits, drawn towards the worst word's. Trees have odd corners where no training claim fell."""
+    worst = np.clip(np.maximum(features["contradiction"], features["overgeneration"]), 0.01, 0.99)
+    mixed: Floats = (1 - _WORD_SHARE) * logits + _WORD_SHARE * logit(worst)
+    return mixed
 
 
 def blend_features(stated: Stated, cheap: Floats, words: Floats, readings: Mapping[int, PairReading]) -> Floats:
@@ -115,4 +119,4 @@ def blend_features(stated: Stated, cheap: Floats, words: Floats, readings: Mappi
 def pooled(logits: Sequence[float] | Floats) -> Floats:
     """The worst claim and the next. An answer's score does not rise with its length alone."""
     worst = np.sort(np.append(np.clip(logits, -8, 8), -8))[::-1]
-    return np.array([worst[0], np.logaddexp(worst[1], -3), np.log(len(logits))], dtype=np.float32)
+    return np.array([worst[0], np.logaddexp(worst[1], -3)], dtype=np.float32)

@@ -11,7 +11,7 @@ from groundstream.readers.base import CLAIMS, Floats
 from groundstream.readers.lexical import as_matrix
 from groundstream.readers.observation import Observation
 from groundstream.readers.pairs import PairReading
-from groundstream.scoring.claim_features import Stated, blend_features, claim_features, pooled
+from groundstream.scoring.claim_features import Stated, blend_features, claim_features, pooled, steadied
 from groundstream.scoring.scores import CONTRADICTION, MISSING_TOOL, OVERGENERATION
 
 # In a flagged turn, another claim than the worst is marked from this probability.
@@ -30,7 +30,7 @@ class ClaimScorer:
         if not stated.claims:
             return np.zeros(0, dtype=np.float32)
         features = claim_features(seen, stated, lexical, manifest.precisions, manifest.claim_connectives)
-        return self.profile.claim_trees[0].logits(as_matrix(features, manifest.claim_features))
+        return steadied(self.profile.claim_trees[0].logits(as_matrix(features, manifest.claim_features)), features)
 
     def logits(self, stated: Stated, cheap: Floats, words: Floats, readings: Mapping[int, PairReading]) -> Floats:
         if (blend := self.profile.linear.get(f"{CLAIMS}.claim")) is None:
