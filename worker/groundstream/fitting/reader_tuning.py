@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import torch
+from scipy.linalg import svd
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
@@ -77,7 +78,8 @@ def _joined(tunings: Sequence[Mapping[str, Floats]], share: float) -> Weights:
     for name in (own.removesuffix(".up") for own in tunings[0] if own.endswith(".up")):
         up = np.hstack([own[f"{name}.up"] for own in tunings], dtype=np.float32) * share
         basis, down = np.linalg.qr(np.vstack([own[f"{name}.down"] for own in tunings], dtype=np.float32).T)
-        left, sizes, right = np.linalg.svd(up @ down.T, full_matrices=False)
+        # Tunings with one start repeat its directions, and on such a matrix the default driver can fail.
+        left, sizes, right = svd(up @ down.T, full_matrices=False, lapack_driver="gesvd")
         roots = np.sqrt(sizes[:_MAX_RANK])
         joined[f"{name}.up"] = left[:, :_MAX_RANK] * roots
         joined[f"{name}.down"] = roots[:, None] * right[:_MAX_RANK] @ basis.T
