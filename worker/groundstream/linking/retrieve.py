@@ -122,7 +122,8 @@ class Retriever:
         return self._outcomes[owner]
 
     def _index(self, wanted: set[str]) -> dict[str, np.ndarray]:
-        postings, keyed = defaultdict(lambda: array("i")), dict[Path, set[str]]()
+        postings: dict[str, array[int]] = defaultdict(lambda: array("i"))
+        keyed: dict[Path, set[str]] = {}
         for at, field in enumerate(self._fields):
             keys = tuple([step for step in (field.fact.path or ())[-3:] if type(step) is str])
             if keys not in keyed:
