@@ -1,4 +1,4 @@
-"""Corrections, the guard and adapting from marks, on agents that were left out: `… left_out DIR`, after `make heads`."""
+"""Corrections, the guard and adapting from marks, on left-out agents. It takes the folder of `fit --left-out`."""
 
 import sys
 from collections import Counter, defaultdict
