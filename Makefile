@@ -3,6 +3,8 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 VENV ?= .venv
 BIN := $(VENV)/bin
 DATA ?= ../shared/data
+# Tests on Kafka mostly wait, so there are more jobs than a small machine has cores. Each keeps torch to one thread.
+TEST_JOBS ?= 3
 # Tests start many processes, and each would compile its imports afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -13,7 +15,7 @@ demo: $(VENV)/.product
 
 test: lint
 	$(BIN)/python tests/services/browser.py
-	$(PYTHON) tests/services/manage.py around $(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(PYTHON) tests/services/manage.py around $(BIN)/pytest -n $(TEST_JOBS) --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

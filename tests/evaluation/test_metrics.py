@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from groundstream.evaluation.metrics import Predictions, character_counts, type_counts
+from groundstream.evaluation.metrics import Predictions, aurocs, character_counts, type_counts
 from groundstream.transcripts import LabelledSpan
 from hypothesis import given
 from hypothesis import strategies as st
@@ -61,7 +61,9 @@ def test_evaluate_prints_figures_and_writes_a_report(tmp_path):
 
 
 def held_out(name, *flags):
-    done = run("evaluate", shared(f"data/{name}"), "--profile", "lexical", "--held-out", "--json", *flags)
+    done = run(
+        "evaluate", shared(f"data/{name}"), "--profile", "lexical", "--held-out", "--json", "--jobs", "0", *flags
+    )
     return json.loads(done.stdout)["files"][name]
 
 
@@ -73,3 +75,10 @@ def test_the_shipped_lexical_heads_keep_their_accuracy():
 def test_the_shipped_lexical_heads_are_quiet_on_real_runs_and_catch_a_changed_digit():
     fused = held_out("agent_runs.jsonl", "--after-results", "--corrupt", "digit")["detectors"]["fused"]
     assert fused["fpr"]["value"] <= 0.1 and fused["tpr"]["value"] >= 0.85
+
+
+def test_the_areas_of_many_weightings_agree_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    labels, scores, weightings = rng.random(40) < 0.4, rng.integers(0, 9, 40) / 9, rng.integers(0, 3, (5, 40))
+    expected = [roc_auc_score(labels, scores, sample_weight=own) for own in weightings]
+    assert aurocs(labels, scores, weightings) == pytest.approx(expected)

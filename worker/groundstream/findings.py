@@ -21,6 +21,8 @@ _UNMET_OFFERS = (
     "loose_match partial_match done_in_words"
 )
 
+# The precision of the kinds of finding that a fit saw too seldom to measure one by one.
+OTHER_KINDS = "other"
 FINDING_TYPES: dict[str, SpanType] = {
     **dict.fromkeys(_CONTRADICTIONS.split(), "tool_output_contradiction"),
     **dict.fromkeys(_UNSUPPORTED.split(), "overgeneration"),

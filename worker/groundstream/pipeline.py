@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from groundstream.answer.structure import Answer
 from groundstream.calls.review import review_calls
 from groundstream.errors import DetectorError, RecordError
 from groundstream.events import Signal, Verdict
@@ -140,7 +141,8 @@ class Pipeline:
             return verdict
         if (answer := corrected(verdict.answer, assessment.review, ruling.spans)) is None:
             return verdict
-        (again,) = self._assess(gather([assessment.exhibit.turn.answering(answer)], self.cache))
+        turn, evidence = assessment.exhibit.turn, assessment.exhibit.evidence
+        (again,) = self._assess([Exhibit(turn.answering(answer), Answer(answer, turn.transcript.sources), evidence)])
         return verdict.model_copy(update={"correction": answer}) if self.rule(again).status == "grounded" else verdict
 
     def complete_verdict(self, assessment: Assessment) -> Verdict:

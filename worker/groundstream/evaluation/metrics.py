@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from sklearn import config_context
 from sklearn.metrics import auc, roc_curve
 
 from groundstream.readers.base import Floats
@@ -67,11 +66,11 @@ class Predictions:
 
 
 def aurocs(labels: Flags, scores: Floats, weightings: Floats) -> list[float]:
-    """One for each row of weights."""
-    kept = [at for at, weights in enumerate(weightings) if _has_both(labels, weights)]
-    with config_context(skip_parameter_validation=True, assume_finite=True):
-        found = {at: auc(*roc_curve(labels, scores, sample_weight=weightings[at])[:2]) for at in kept}
-    return [float(found.get(at, np.nan)) for at in range(len(weightings))]
+    """One for each row of weights. scikit-learn takes one row a call, which takes minutes over many agents."""
+    order, ranked = np.argsort(scores), np.sort(scores)
+    ties = np.flatnonzero(np.append(True, ranked[1:] != ranked[:-1]))
+    wrong, true = (np.add.reduceat((weightings * side)[:, order], ties, axis=1) for side in (labels, ~labels))
+    return list(map(ratio, (wrong * (true.cumsum(1) - true / 2)).sum(1), wrong.sum(1) * true.sum(1)))
 
 
 def _has_both(labels: Flags, weights: Floats) -> bool:

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from groundstream.findings import FINDING_TYPES
+from groundstream.findings import FINDING_TYPES, OTHER_KINDS
 from groundstream.fitting.claim_rows import ClaimRow
 from groundstream.fitting.plan import Plan
 from groundstream.profiles.profile import Profile
-from groundstream.scoring.claim_features import OTHER_KINDS
 from groundstream.scoring.claims import ClaimScorer
 
 # The profile's own precision for a kind of finding counts as this many cases.

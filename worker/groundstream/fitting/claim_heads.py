@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from groundstream.findings import FINDING_TYPES
+from groundstream.findings import FINDING_TYPES, OTHER_KINDS
 from groundstream.fitting.claim_rows import ClaimRow
 from groundstream.fitting.learners import as_trees, fit_linear, fit_trees, tree_logits
 from groundstream.fitting.plan import Plan
@@ -15,7 +15,7 @@ from groundstream.profiles.heads import Linear, sigmoid
 from groundstream.profiles.profile import Profile
 from groundstream.readers.base import CLAIMS, Floats
 from groundstream.readers.lexical import as_matrix
-from groundstream.scoring.claim_features import OTHER_KINDS, blend_features, claim_features, pooled, steadied
+from groundstream.scoring.claim_features import blend_features, blended, claim_features, pooled, steadied
 
 # Scores are probabilities on traffic in which this share of the answers is wrong.
 WRONG_SHARE = 0.25
@@ -125,7 +125,7 @@ def _blend(read: Mapping[int, ClaimRow], cheap: Mapping[int, Floats]) -> tuple[L
     labels = np.concatenate([own.labels for own in read.values()])[:, None]
     weights = np.concatenate([own.is_taught * _weight(own) for own in read.values()])
     head = fit_linear(np.concatenate(list(features.values())), labels, weights, 0.05)
-    return head, {at: head.logits(own)[:, 0] for at, own in features.items()}
+    return head, {at: blended(head, read[at].stated, own) for at, own in features.items()}
 
 
 def _turn_head(rows: Sequence[ClaimRow], logits: Sequence[Floats]) -> tuple[Linear, Floats]:

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from groundstream.answer.claims import Claim
-from groundstream.findings import FINDING_TYPES
-from groundstream.profiles.heads import logit, sigmoid
+from groundstream.findings import FINDING_TYPES, OTHER_KINDS
+from groundstream.profiles.heads import Linear, logit, sigmoid
 from groundstream.readers.base import Floats
 from groundstream.readers.observation import Flags, Observation
 from groundstream.readers.pairs import PairReading, is_copied, is_foreign, stated_claims, words_of
 from groundstream.review import Review
 
-# The precision of the kinds of finding that a fit saw too seldom to measure one by one.
-OTHER_KINDS = "other"
 # A short answer says little of how freely it words things, so it starts with this many usual words.
 _USUAL_WORDS, _USUAL_SHARE = 12, 0.15
-_WORD_SHARE = 0.3
+_WORD_SHARE, _PASS_SHARE = 0.3, 0.15
+# The highest logit that the reader gives a claim by itself.
+_READER_ALONE = 1.5
 _COUNTED = (
     "content novel stated loose derived wrong negation capital in_results in_prompt in_call opposite_returned reworded "
     "first_person second_person modal quantifier deed quoted"
@@ -34,16 +34,31 @@ class Stated:
     words: list[slice]
     is_foreign: Flags
     is_copied: Flags
+    # The answer just reports one result, and speaks of no doings. The word heads were fitted on such answers.
+    is_report: bool
+    # Prose has every word of these, so only the reader can tell whether they are put together rightly.
+    is_recombined: Flags
 
     @classmethod
     def of(cls, review: Review, seen: Observation) -> "Stated":
-        claims = stated_claims(review, seen)
+        claims, results = stated_claims(review, seen), review.scopes.ledger.sheets_of("result")
+        is_spoken = (seen.columns["first_person"] & seen.is_statement).any() or seen.columns["deed"].any()
         return cls(
             claims,
             [words_of(review, claim) for claim in claims],
             np.array([is_foreign(review, claim) for claim in claims], dtype=bool),
             np.array([is_copied(review, seen, claim) for claim in claims], dtype=bool),
+            len(results) <= 1 and not is_spoken,
+            _recombined(seen, [words_of(review, claim) for claim in claims]),
         )
+
+
+def _recombined(seen: Observation, claims: list[slice]) -> Flags:
+    columns = seen.columns
+    is_other = (
+        columns["content"] & ~columns["in_results"] | columns["after_failure"] | (columns["prose_evidence"] < 0.5)
+    )
+    return np.array([not is_other[words].any() for words in claims], dtype=bool)
 
 
 def claim_features(
@@ -100,20 +115,36 @@ def steadied(logits: Floats, features: Mapping[str, Floats]) -> Floats:
 
 def blend_features(stated: Stated, cheap: Floats, words: Floats, readings: Mapping[int, PairReading]) -> Floats:
     """The claim head's logits, the word heads' blend, and the reader's view of the claims that it read."""
-    rows = np.zeros((len(cheap), 7), dtype=np.float32)
+    rows = np.zeros((len(cheap), 10), dtype=np.float32)
     rows[:, 0] = cheap
     for number, place in enumerate(stated.words):
         rows[number, 1:3] = logit(0.005 + 0.99 * words[place, :2].max(0))
+        if stated.is_report:
+            rows[number, 7:] = 1, rows[number, 2], logit(np.clip(words[place, 1].mean(), 0.005, 0.995))
         if reading := readings.get(number):
             contradicted, supported, unsupported, no_claim = reading.classes
             right = np.logaddexp(supported, no_claim)
-            rows[number, 3:] = (
+            rows[number, 3:7] = (
                 1,
                 np.logaddexp(contradicted, unsupported) - right,
                 contradicted - right,
                 reading.words.max(),
             )
     return rows
+
+
+def blended(head: Linear, stated: Stated, features: Floats) -> Floats:
+    """The word passes keep a share of the vote.
+
+    In a plain report, a contradiction that only the reader can see stands, and so does one that a check worked out.
+    """
+    logits: Floats = (1 - _PASS_SHARE) * head.logits(features)[:, 0] + _PASS_SHARE * features[:, 1:3].max(1)
+    if not stated.is_report:
+        return logits
+    read = np.where(stated.is_recombined & (features[:, 5] > 1), np.minimum(features[:, 5], _READER_ALONE), logits)
+    checked = np.where(features[:, 1] > _READER_ALONE, features[:, 0], logits)
+    highest: Floats = np.max([logits, read, checked], axis=0)
+    return highest
 
 
 def pooled(logits: Sequence[float] | Floats) -> Floats:

@@ -11,11 +11,11 @@ from groundstream.readers.base import CLAIMS, Floats
 from groundstream.readers.lexical import as_matrix
 from groundstream.readers.observation import Observation
 from groundstream.readers.pairs import PairReading
-from groundstream.scoring.claim_features import Stated, blend_features, claim_features, pooled, steadied
+from groundstream.scoring.claim_features import Stated, blend_features, blended, claim_features, pooled, steadied
 from groundstream.scoring.scores import CONTRADICTION, MISSING_TOOL, OVERGENERATION
 
 # In a flagged turn, another claim than the worst is marked from this probability.
-_MARKED_CLAIM = 0.35
+_MARKED_CLAIM = 0.3
 # A word that the word heads are this sure of needs no help from the reader to be placed.
 _PLACED = 0.3
 
@@ -35,7 +35,7 @@ class ClaimScorer:
     def logits(self, stated: Stated, cheap: Floats, words: Floats, readings: Mapping[int, PairReading]) -> Floats:
         if (blend := self.profile.linear.get(f"{CLAIMS}.claim")) is None:
             return cheap
-        return blend.logits(blend_features(stated, cheap, words, readings))[:, 0]
+        return blended(blend, stated, blend_features(stated, cheap, words, readings))
 
     def turn(self, logits: Floats) -> float:
         return float(sigmoid(self.profile.linear[f"{CLAIMS}.turn"].logits(pooled(logits)))[0]) if len(logits) else 0.0

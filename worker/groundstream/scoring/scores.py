@@ -11,7 +11,7 @@ from typing import get_args
 import numpy as np
 
 from groundstream.events import SpanType
-from groundstream.findings import FINDING_TYPES
+from groundstream.findings import FINDING_TYPES, OTHER_KINDS
 from groundstream.profiles.heads import Linear, group_means, logit, sigmoid
 from groundstream.readers.base import Floats
 from groundstream.readers.observation import Observation
@@ -81,7 +81,10 @@ def with_findings(seen: Observation, scores: Scores, precisions: Mapping[str, fl
 
 
 def _floors(seen: Observation, precisions: Mapping[str, float] | None) -> list[tuple[int, slice, float]]:
-    found = [(FINDING_TYPES[kind], (precisions or {}).get(kind, 0.0), words) for kind, words in seen.findings]
+    known = precisions or {}
+    found = [
+        (FINDING_TYPES[kind], known.get(kind, known.get(OTHER_KINDS, 0.0)), words) for kind, words in seen.findings
+    ]
     return [
         (SPAN_TYPES.index(span_type), slice(words.start, words.stop), precision)
         for span_type, precision, words in found
