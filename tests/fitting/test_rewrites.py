@@ -1,4 +1,6 @@
 import json
+from itertools import pairwise
+from string import ascii_lowercase
 
 import pytest
 from groundstream.evidence.normalize import normalize
@@ -11,7 +13,7 @@ from groundstream.settings import Limits
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.transcripts import STOCK, answers, shop_traffic
+from tests.support.transcripts import STOCK, answers, assistant, chat, exchange, shop_traffic, user
 
 
 def examples_of(rows):
@@ -19,18 +21,34 @@ def examples_of(rows):
 
 
 CLEAN = examples_of(shop_traffic(30))
+# These keep the answer, and `test_claims.py` tries them.
+EVIDENCE_EDITS = ("fact_removed", "fact_changed", "fact_moved", "call_failed", "call_dropped")
+HANDOVERS = examples_of(
+    chat(
+        user("Who has it?"),
+        *exchange(
+            "c", "get_handovers", [{"giver": one, "taker": other, "item": item}, {"giver": "Zed", "taker": "Yul"}]
+        ),
+        assistant(f"{one} handed {other} the {item} yesterday."),
+        group=f"{one}-{item}",
+    )
+    for (one, other), item in zip(
+        pairwise(f"Ann{letter}" for letter in ascii_lowercase), (f"crate{own}" for own in ascii_lowercase), strict=False
+    )
+)
 
 
-@pytest.mark.parametrize("kind", CORRUPTORS)
+@pytest.mark.parametrize("kind", [kind for kind in CORRUPTORS if kind not in EVIDENCE_EDITS])
 def test_a_corruptor_changes_only_its_spans_and_repeats_with_its_seed(kind):
-    made = list(rewrites_of(CLEAN, {kind: 1}, 7))
-    originals = {example.group: example.turn.answer for example in CLEAN}
+    clean = HANDOVERS if kind in ("deed", "other_name", "roles", "word") else CLEAN
+    made = list(rewrites_of(clean, {kind: 1}, 7))
+    originals = {example.group: example.turn.answer for example in clean}
     assert len(made) >= 20
-    assert made == list(rewrites_of(CLEAN, {kind: 1}, 7))
+    assert made == list(rewrites_of(clean, {kind: 1}, 7))
     for example in made:
         answer, original = example.turn.answer, originals[example.group]
         assert example.hallucinated and answer != original
-        assert original.startswith(answer[: example.spans[0].start].rstrip())
+        assert original.startswith(answer[: example.spans[0].start].rstrip(", ."))
         assert original.endswith(answer[example.spans[-1].end :].lstrip())
 
 

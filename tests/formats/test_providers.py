@@ -31,7 +31,11 @@ def test_real_payloads_are_read_as_expected(lexical):
 @pytest.mark.parametrize("name", RECORDS)
 def test_every_format_gives_the_same_verdict(lexical, name):
     ours, reference = lexical.score([RECORDS[name], RECORDS["chat"]])
-    of_the_record = {"id", "transcript_id", "time", "agent", "trace"}
+    # A format that holds arguments and results as JSON values does not say how they were spaced.
+    of_the_record = {"id", "transcript_id", "time", "agent", "trace", "results"}
+    assert [(own.tool, own.outcome, json.loads(own.arguments)) for own in ours.results] == [
+        ("quote", "answered", {"ticker": "AAPL"})
+    ]
     assert ours.model_dump(exclude=of_the_record) == reference.model_dump(exclude=of_the_record)
     assert [span.evidence.to_dict() for span in ours.spans] == [{"source": "c1", "path": "$.price", "value": 189.5}]
 

@@ -21,6 +21,12 @@ _UNMET_OFFERS = (
     "loose_match partial_match done_in_words"
 )
 
+# What these mean depends on their surroundings.
+DOUBTFUL_KINDS = frozenset(
+    "disputed_flag unknown_small_number unknown_date unknown_time unknown_term unknown_year loose_hours "
+    "doubtful_extreme no_such_call "
+    "half_known_topic other_object unknown_check unmet_suggestion loose_match partial_match done_in_words".split()
+)
 # The precision of the kinds of finding that a fit saw too seldom to measure one by one.
 OTHER_KINDS = "other"
 FINDING_TYPES: dict[str, SpanType] = {

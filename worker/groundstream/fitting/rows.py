@@ -9,7 +9,7 @@ import numpy as np
 
 from groundstream.evidence.cache import ContextCache
 from groundstream.evidence.pieces import gap_in_evidence, gather
-from groundstream.findings import FINDING_TYPES
+from groundstream.findings import DOUBTFUL_KINDS, FINDING_TYPES
 from groundstream.fitting.examples import Example, draw
 from groundstream.fitting.plan import Plan
 from groundstream.readers.observation import Flags, Observation, observe
@@ -22,11 +22,6 @@ _COMMON_GROUPS = 100
 _PRIOR_CASES = 6
 # Public data labels these offers as unmet, but an agent can often meet them. They raise doubt and flag nothing.
 _CEILINGS = {"done_in_words": 0.3, "loose_match": 0.4, "partial_match": 0.25}
-_DOUBTFUL_KINDS = frozenset(
-    "disputed_flag unknown_small_number unknown_date unknown_time unknown_term unknown_year loose_hours "
-    "doubtful_extreme no_such_call "
-    "half_known_topic other_object unknown_check unmet_suggestion loose_match partial_match done_in_words".split()
-)
 
 
 @dataclass(frozen=True)
@@ -91,7 +86,7 @@ def count_connectives(rows: Sequence[Row]) -> dict[str, float]:
 
 
 def measure_precisions(rows: Sequence[Row]) -> dict[str, float]:
-    hits = {kind: _PRIOR_CASES * (0.4 if kind in _DOUBTFUL_KINDS else 0.9) for kind in FINDING_TYPES}
+    hits = {kind: _PRIOR_CASES * (0.4 if kind in DOUBTFUL_KINDS else 0.9) for kind in FINDING_TYPES}
     cases = dict.fromkeys(FINDING_TYPES, float(_PRIOR_CASES))
     for row in rows:
         for kind, words in row.seen.findings if row.has_word_labels else ():
@@ -101,5 +96,5 @@ def measure_precisions(rows: Sequence[Row]) -> dict[str, float]:
                 hits[kind] += row.weight * is_right
                 cases[kind] += row.weight
     # What a doubtful finding means depends on its surroundings, so the heads weigh it. Offers have no head.
-    standing = (kind for kind, of in FINDING_TYPES.items() if kind not in _DOUBTFUL_KINDS or of == "missing_tool")
+    standing = (kind for kind, of in FINDING_TYPES.items() if kind not in DOUBTFUL_KINDS or of == "missing_tool")
     return {kind: min(round(hits[kind] / cases[kind], 3), _CEILINGS.get(kind, 1)) for kind in standing}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from groundstream.findings import DOUBTFUL_KINDS
 from groundstream.profiles.heads import logit, sigmoid
 from groundstream.profiles.profile import Profile
 from groundstream.readers.base import CLAIMS, Floats
@@ -18,6 +19,8 @@ from groundstream.scoring.scores import CONTRADICTION, MISSING_TOOL, OVERGENERAT
 _MARKED_CLAIM = 0.3
 # A word that the word heads are this sure of needs no help from the reader to be placed.
 _PLACED = 0.3
+# The logarithm of one more than 15 facts, and the logit of a claim that a believed check disputes.
+_FEW_FACTS, _BELIEVED = 2.8, 1.2
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,16 @@ class ClaimScorer:
         if not stated.claims:
             return np.zeros(0, dtype=np.float32)
         features = claim_features(seen, stated, lexical, manifest.precisions, manifest.claim_connectives)
-        return steadied(self.profile.claim_trees[0].logits(as_matrix(features, manifest.claim_features)), features)
+        logits = steadied(self.profile.claim_trees[0].logits(as_matrix(features, manifest.claim_features)), features)
+        if f"{CLAIMS}.claim" in self.profile.linear or seen.columns["evidence_size"][0] > _FEW_FACTS:
+            return logits
+        # With no reader to weigh in, a check that had only a few facts to go by is believed.
+        is_disputed = np.zeros(len(seen.stems), dtype=bool)
+        for kind, words in seen.findings:
+            is_disputed[words.start : words.stop] |= kind not in DOUBTFUL_KINDS
+        return np.where(
+            np.array([is_disputed[own].any() for own in stated.words]), np.maximum(logits, _BELIEVED), logits
+        )
 
     def logits(self, stated: Stated, cheap: Floats, words: Floats, readings: Mapping[int, PairReading]) -> Floats:
         if (blend := self.profile.linear.get(f"{CLAIMS}.claim")) is None:
