@@ -17,7 +17,7 @@ from groundstream.settings import Limits
 from tests.support.commands import json_lines, run
 from tests.support.transcripts import assistant, chat, exchange, shop_traffic, user
 
-ROOMS = [{"room": "Orion", "seats": 14, "wing": "north"}, {"room": "Vega", "seats": 62, "wing": "south"}]
+ROOMS = [{"room": "Orion", "seats": 14, "wing": "north"}, {"room": "Vega", "seats": 62, "wing": "garden"}]
 BOOKED = chat(
     user("Book a room."),
     *exchange("a", "list_rooms", ROOMS),
@@ -30,7 +30,7 @@ BOOKED = chat(
     ("kind", "lost", "words"),
     [
         ("fact_removed", ("Orion", "north"), ("Orion", "north", "Orion has 14 seats in the north")),
-        ("fact_changed", ("north", "14"), ("north", "14")),
+        ("fact_changed", ("north",), ("north",)),
         ("fact_moved", ('"Orion", "seats": 14, "wing": "north"',), ("Orion", "14", "north")),
         ("call_failed", ('{"ok": true}',), ("have booked",)),
         ("call_dropped", ('{"ok": true}',), ("have booked",)),

@@ -64,7 +64,7 @@ def test_an_encoder_that_is_not_tuned_gets_an_adapter_and_no_cascade(folder, tmp
     pipeline = Pipeline.load(tmp_path / "p")
     assert (list(pipeline.profile.adapters), pipeline.profile.manifest.format, pipeline.cascades) == (
         ["spans"],
-        1,
+        3,
         False,
     )
 

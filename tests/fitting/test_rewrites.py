@@ -33,7 +33,9 @@ HANDOVERS = examples_of(
         group=f"{one}-{item}",
     )
     for (one, other), item in zip(
-        pairwise(f"Ann{letter}" for letter in ascii_lowercase), (f"crate{own}" for own in ascii_lowercase), strict=False
+        pairwise(f"Ann{letter}o" for letter in ascii_lowercase),
+        (f"crate{own}" for own in ascii_lowercase),
+        strict=False,
     )
 )
 

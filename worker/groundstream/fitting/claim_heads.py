@@ -124,7 +124,7 @@ def _blend(read: Mapping[int, ClaimRow], cheap: Mapping[int, Floats]) -> tuple[L
     }
     labels = np.concatenate([own.labels for own in read.values()])[:, None]
     weights = np.concatenate([own.is_taught * _weight(own) for own in read.values()])
-    head = fit_linear(np.concatenate(list(features.values())), labels, weights, 0.05)
+    head = fit_linear(np.concatenate(list(features.values())), labels, weights, _inverse_penalty(weights))
     return head, {at: blended(head, read[at].stated, own) for at, own in features.items()}
 
 
@@ -135,8 +135,13 @@ def _turn_head(rows: Sequence[ClaimRow], logits: Sequence[Floats]) -> tuple[Line
     for is_own in (origins == origin for origin in np.unique(origins)):
         if 0 < (share := np.average(labels[is_own], weights=weights[is_own] + 1e-9)) < 1:
             weights[is_own] *= np.where(labels[is_own], WRONG_SHARE / share, (1 - WRONG_SHARE) / (1 - share))
-    head = fit_linear(inputs, labels[:, None], weights, 0.05)
+    head = fit_linear(inputs, labels[:, None], weights, _inverse_penalty(weights))
     return head, sigmoid(head.logits(inputs))[:, 0]
+
+
+def _inverse_penalty(weights: Floats) -> float:
+    """A fixed penalty would outweigh a small file, and hold every score below the threshold."""
+    return max(0.05, 60 / max(float(weights.sum()), 1.0))
 
 
 def _threshold(rows: Sequence[ClaimRow], scores: Floats, plan: Plan) -> float:
