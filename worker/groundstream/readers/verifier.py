@@ -1,5 +1,6 @@
 """The claim reader: an entailment model, tuned to judge one claim against a brief of its facts."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ _TUNED_SHARE = 2 / 3
 # Beside the word hints: the token is one of the claim's, and it occurs on the other side too.
 _HINTS = len(WORD_HINTS) + 2
 _ENTAILMENT_LABELS = ["contradiction", "entailment", "neutral"]
+_SPECIAL = re.compile(r"\[(CLS|SEP|PAD|UNK|MASK)\]")
 HEADS = ("hinting.weight", "classes.weight", "classes.bias", "words.weight", "words.bias")
 
 
@@ -53,8 +55,6 @@ class Verifier(nn.Module):
             raise SettingsError(f"the claim reader starts from a DeBERTa-v3 entailment model; {backbone.name} is none")
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
-        # A user's text that spells a special token stays text.
-        self._tokenizer.encode_special_tokens = True
         self.encoder = Encoder(config, weights)
         width = self.encoder.width
         self._first_tuned = round(len(self.encoder.layers) * (1 - _TUNED_SHARE))
@@ -84,8 +84,8 @@ class Verifier(nn.Module):
                 self.get_parameter(name).copy_(own[name])
 
     def encode(self, pair: Pair) -> Encoded:
-        brief = self._tokenizer.encode(pair.brief, add_special_tokens=False).ids[:_BRIEF_TOKENS]
-        said = self._tokenizer.encode(pair.text, add_special_tokens=False)
+        brief = self._tokenizer.encode(_plain(pair.brief), add_special_tokens=False).ids[:_BRIEF_TOKENS]
+        said = self._tokenizer.encode(_plain(pair.text), add_special_tokens=False)
         claim, (starts, ends) = said.ids[:_CLAIM_TOKENS], np.array(said.offsets[:_CLAIM_TOKENS] or [(0, 0)]).T
         first, separator = (self._tokenizer.token_to_id(name) or 0 for name in ("[CLS]", "[SEP]"))
         words = np.minimum(np.searchsorted(pair.places[:, 1], starts, side="right"), len(pair.places) - 1)
@@ -128,6 +128,11 @@ class ClaimReader:
         return [
             PairReading(own.astype(np.float32), tokens[item.firsts].astype(np.float32)) for own, tokens, item in rows
         ]
+
+
+def _plain(text: str) -> str:
+    """Special tokens are pieces of this vocabulary, so text that spells one is respelled, at the same length."""
+    return _SPECIAL.sub(r"(\1)", text)
 
 
 def _fetch(backbone: Backbone, name: str) -> Path:
