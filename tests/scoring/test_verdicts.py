@@ -95,6 +95,7 @@ def test_a_rule_mutes_a_calls_finding_and_sets_an_agents_threshold(tmp_path):
         ({"due": "2027-01-15"}, "It is due on January 25, 2027.", "It is due on January 15, 2027."),
         ({"starts": "19:45"}, "It starts at 7:15 pm.", "It starts at 7:45 pm."),
         ({"ticket": "HD-20931"}, "Your ticket is HD-20981.", "Your ticket is HD-20931."),
+        ({"account": 400}, "The account is 00000300.", "The account is 00000400."),
         ({"seats": ["1A", "2C", "9F"]}, "There are five seats.", "There are three seats."),
         ({"pets_allowed": False}, "Pets are allowed.", None),
     ],

@@ -16,6 +16,7 @@ _CERTAIN = frozenset(
     "near_miss other_value wrong_record wrong_field wrong_line wrong_count wrong_total wrong_sum".split()
 )
 _DIGITS = re.compile(r"\d(?:[\d,]*\d)?(?:\.(\d+))?")
+_PADDED = re.compile(r"0\d")
 _CLOCK = re.compile(r"(\d\d?)(:\d\d)?( ?)([AaPp])?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
@@ -110,6 +111,8 @@ def _number(old: str, value: Number, true: float, kind: str) -> str | None:
         return name and (name.title() if old[0].isupper() else name)
     if len(found := list(_DIGITS.finditer(old))) != 1 or not value.size or (value.sign < 0) != (true < 0):
         return None
+    if _PADDED.match(found[0][0]):
+        return f"{true:0{len(old)}.0f}" if old.isdecimal() and true.is_integer() else None
     written, places = float(found[0][0].replace(",", "")), len(found[0][1] or "")
     scale = value.size / written if written else 1.0
     # The field may count in cents, or hold a share as a fraction. Any other unit would have to be converted.
