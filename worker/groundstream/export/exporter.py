@@ -19,7 +19,7 @@ from groundstream.export.otlp import Otlp
 from groundstream.export.phoenix import Phoenix
 from groundstream.export.settings import ExportSettings
 from groundstream.settings import KafkaSettings
-from groundstream.stream.clients import READER_OPTIONS, connect, explained
+from groundstream.stream.clients import READER_OPTIONS, connect, explained, resume_lost_join
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,8 @@ def keep_exporting(kafka: KafkaSettings, topic: str, group: str, exporter: Expor
         consumer.subscribe([topic])
         log.info("following %s in the group %s", topic, group)
         while not stop.is_set():
-            polled = consumer.poll(timeout_ms=250, max_records=BATCH_VERDICTS)
+            resume_lost_join(consumer)
+            polled = consumer.poll(timeout_ms=1000, max_records=BATCH_VERDICTS)
             evaluations = []
             for record in (record for own in polled.values() for record in own if record.value is not None):
                 try:

@@ -86,3 +86,10 @@ def _typed(key: str, text: str, default: Any) -> Any:
     if isinstance(default, int | float) or key.endswith("_bytes"):
         return int(text)
     return text
+
+
+def resume_lost_join(consumer: KafkaConsumer) -> None:
+    """kafka-python drops the assignment of a join that ends between two polls, and then waits for ever."""
+    coordinator = consumer._coordinator
+    if coordinator.rejoining and not coordinator.need_rejoin():
+        coordinator.request_rejoin()

@@ -12,7 +12,7 @@ from kafka.errors import AuthorizationError, KafkaError
 
 from groundstream.events import RecordSource
 from groundstream.settings import WorkerSettings
-from groundstream.stream.clients import READER_OPTIONS, connect, explained
+from groundstream.stream.clients import READER_OPTIONS, connect, explained, resume_lost_join
 from groundstream.stream.messages import Incoming
 from groundstream.stream.tries import Tries
 
@@ -85,7 +85,7 @@ class KafkaSource:
 
     def poll(self, held: Sequence[Incoming] = (), paused: Collection[int] = (), waits: bool = True) -> Batch:
         """As many records as there is room for beside those `held`, from the partitions that are not `paused`."""
-        self._resume_lost_join()
+        resume_lost_join(self._consumer)
         is_full = sum(len(record.value or b"") for record in held) > _HELD_BYTES
         room = 0 if is_full else max(0, self._sizer.size - len(held))
         self.has_room = room > 0
@@ -109,12 +109,6 @@ class KafkaSource:
         with explained("read the group's offsets"):
             found = self._consumer.committed(own, metadata=True)
         return Tries.read(found.offset, found.metadata) if found else Tries()
-
-    def _resume_lost_join(self) -> None:
-        """kafka-python drops the assignment of a join that ends between two polls, and then waits for ever."""
-        coordinator = self._consumer._coordinator
-        if coordinator.rejoining and not coordinator.need_rejoin():
-            coordinator.request_rejoin()
 
     def lag(self, first_held: Mapping[int, int] | None = None) -> int | None:
         """How many offsets of this worker's partitions are not yet done, or None if the broker does not answer."""
