@@ -1,12 +1,12 @@
 """Stand-ins for the tracing tools. Each keeps and answers as its API description says."""
 
 import json
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+
+from tests.support.stand_ins import QuietHandler, answering
 
 
 class Tools:
@@ -57,7 +57,7 @@ class Tools:
 def running_tools():
     tools = Tools()
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             fault = tools.faults.pop(0) if tools.faults else None
@@ -69,11 +69,6 @@ def running_tools():
                 self.end_headers()
                 self.wfile.write(text.encode())
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        tools.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    with answering(Handler) as address:
+        tools.url = address
         yield tools
-        server.shutdown()
