@@ -1,13 +1,15 @@
 """The fitted parts of a profile, as plain arrays. They run on numpy alone and load without pickle."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from groundstream.profiles.sieve import Sieve
 from groundstream.readers.base import Floats
 from groundstream.readers.observation import Indexes
 
-_WORDS_AT_ONCE = 128
+_WORDS_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Linear:
 
 @dataclass(frozen=True)
 class Trees:
-    """Boosted trees in one table of nodes. A leaf is its own child, so every walk can take `depth` steps."""
+    """Boosted trees in one table of nodes. A leaf is its own child, and no walk takes more than `depth` steps."""
 
     roots: Indexes
     feature: Indexes
@@ -37,17 +39,12 @@ class Trees:
     depth: Indexes
 
     def logits(self, rows: Floats) -> Floats:
-        parts = [self._walk(rows[start : start + _WORDS_AT_ONCE]) for start in range(0, len(rows), _WORDS_AT_ONCE)]
-        return np.concatenate(parts) + self.bias
+        starts = range(0, len(rows), _WORDS_AT_ONCE)
+        return np.concatenate([self._sieve.sums(rows[start : start + _WORDS_AT_ONCE]) for start in starts]) + self.bias
 
-    def _walk(self, rows: Floats) -> Floats:
-        nodes = np.tile(self.roots, (len(rows), 1))
-        starts = np.arange(len(rows))[:, None] * rows.shape[1]
-        for _ in range(int(self.depth[0])):
-            is_above = rows.take(starts + self.feature.take(nodes)) > self.threshold.take(nodes)
-            nodes = self.children.take(2 * nodes + is_above)
-        total: Floats = self.value.take(nodes).sum(1)
-        return total
+    @cached_property
+    def _sieve(self) -> Sieve:
+        return Sieve(self.roots, self.feature, self.threshold, self.children, self.value)
 
 
 @dataclass(frozen=True)
