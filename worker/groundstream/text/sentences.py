@@ -7,14 +7,18 @@ Range = tuple[int, int]
 
 LIST_MARKER = re.compile(r"[ \t]*(?:>[ \t]*)*(?:#{1,6}[ \t]+)?(?:[-*+•][ \t]+|(?:\*\*)?\d{1,3}[.)][ \t]+)?")
 _LINE = re.compile(r"[^\r\n]+")
-_SENTENCE_END = re.compile(r"(?<![.!?])[.!?]++[\"'”’)\]*_]*+(?=\s+[^\sa-z])|[。！？]+")
+# It opens with a set of characters, which the engine can skip to.
+_SENTENCE_END = re.compile(
+    r"[.!?。！？](?:(?<=[.!?])(?<![.!?].)[.!?]*+[\"'”’)\]*_]*+(?=\s+[^\sa-z])|(?<=[。！？])[。！？]*)"
+)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|Ltd|Co|Corp|Ave|Blvd|Rd|vs|approx|e\.g|i\.e|Jan|Feb|Mar|Apr|Jun|Jul"
     r"|Aug|Sept?|Oct|Nov|Dec)|(?<![\w°'’/-])[A-Z])$"
 )
 _CLAUSE_END = re.compile(
-    r"[;；，、|]|,(?=\s)(?!\s\d{4}\b)(?!(?<=day,) (?:[JFMASOND][a-z]{2,8} \d|\d\d? [JFMASOND]))"
-    r"|\s[—–]\s|—|\s(?=(?:and|but|while|whereas|although|though|because|which|so)\s)"
+    r"[;；，、|,—\s](?:(?<=[;；，、|—])"
+    r"|(?<=,)(?=\s)(?!\s\d{4}\b)(?!(?<=day,) (?:[JFMASOND][a-z]{2,8} \d|\d\d? [JFMASOND]))"
+    r"|(?<=\s)(?:[—–]\s|(?=(?:and|but|while|whereas|although|though|because|which|so)\s)))"
 )
 
 
@@ -45,6 +49,9 @@ def clauses(text: str, sentence: Range) -> Iterator[Range]:
 def pieces(text: str, whole: Range, max_bytes: int) -> Iterator[Range]:
     """Cut a range into parts of at most `max_bytes` of UTF-8, at spaces where there are any."""
     start, end = whole
+    if end - start <= max_bytes and text.isascii():
+        yield from _trimmed(text, start, end)
+        return
     while start < end:
         fits = len(text[start : min(end, start + max_bytes)].encode()[:max_bytes].decode(errors="ignore"))
         stop = start + max(fits, 1)
@@ -54,8 +61,9 @@ def pieces(text: str, whole: Range, max_bytes: int) -> Iterator[Range]:
         start = stop
 
 
-def _trimmed(text: str, start: int, end: int) -> Iterator[Range]:
+def _trimmed(text: str, start: int, end: int) -> tuple[Range, ...]:
     part = text[start:end]
-    if stripped := part.strip():
-        start += len(part) - len(part.lstrip())
-        yield start, start + len(stripped)
+    if not (stripped := part.strip()):
+        return ()
+    start += part.find(stripped[0])
+    return ((start, start + len(stripped)),)

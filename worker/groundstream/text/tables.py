@@ -30,7 +30,7 @@ class Row(NamedTuple):
 
 def with_csv_parted(text: str) -> str:
     """A text of the same length, in which `Acme,14,520` holds two numbers."""
-    if not _CSV_COMMA.search(text):
+    if text.count(",") == text.count(", ") or not _CSV_COMMA.search(text):
         return text
     lines = text.splitlines(keepends=True)
     return "".join(_parted(line) if _is_csv(line, ",") else line for line in lines)
@@ -56,6 +56,9 @@ def headed_tables(lines: Sequence[str]) -> Iterator[tuple[list[str], dict[int, l
     while start < len(lines) - 2:
         # The header says how its rows are delimited, since `2024,100,250` alone does not.
         delimiter = _delimiter(lines[start])
+        if not delimiter and "  " not in lines[start] and "\t" not in lines[start]:
+            start += 1
+            continue
         header, rows = _cells(lines[start], delimiter), dict[int, list[str]]()
         is_header = len(set(header)) == len(header) > 1 and all(map(_is_heading, header))
         for at in range(start + 1, len(lines)) if is_header else ():
@@ -80,7 +83,7 @@ def _delimiter(line: str) -> str | None:
         return "|"
     if "\t" in line:
         return None if "\t\t" in line or _SPACED.search(line) else "\t"
-    return next((mark for mark in ";," if _is_csv(line, mark)), None)
+    return ";" if _is_csv(line, ";") else "," if _is_csv(line, ",") else None
 
 
 def _cells(line: str, delimiter: str | None) -> list[str]:
@@ -107,10 +110,12 @@ def _is_heading(cell: str) -> bool:
 
 
 def _is_csv(line: str, delimiter: str) -> bool:
-    if delimiter not in line or not (_CSV_COMMA if delimiter == "," else _CSV_SEMICOLON).search(line):
+    if delimiter not in line:
         return False
     # Prose has a space after its commas. A quoted cell may have one too.
-    return not any(f"{delimiter} " in unquoted for unquoted in line.split('"')[::2])
+    if any(f"{delimiter} " in unquoted for unquoted in line.split('"')[::2]):
+        return False
+    return bool((_CSV_COMMA if delimiter == "," else _CSV_SEMICOLON).search(line))
 
 
 def _row(position: int, line: str) -> Row:

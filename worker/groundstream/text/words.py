@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from itertools import chain
 
 import Stemmer
 
@@ -12,6 +13,11 @@ from groundstream.text.memo import by_word
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
 WORD = re.compile(rf"[{UNSPACED}]|{_LETTER}+(?:(?:(?<=\d)[.,:](?=\d)|(?<=[^\W\d])['’](?=[^\W\d])){_LETTER}+)*")
+# The same for ASCII, at a third of the cost.
+_ASCII_WORD = re.compile(
+    r"[A-Za-z0-9]++(?:[.,:'](?:(?<=[0-9][.,:])(?=[0-9])|(?<=[A-Za-z]')(?=[A-Za-z]))[A-Za-z0-9]++)*+"
+)
+_SPACED_LETTERS = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalpha() else 32 for code in range(256))
 _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 FUNCTION_WORDS = frozenset(
@@ -30,6 +36,16 @@ NEGATIONS = frozenset("no not never none nor neither without cannot nothing nobo
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 
 _local = threading.local()
+
+
+def word_pattern(text: str) -> re.Pattern[str]:
+    """The quickest pattern that finds in this text what `WORD` does."""
+    return _ASCII_WORD if text.isascii() else WORD
+
+
+def letter_runs(text: str) -> list[bytes]:
+    """Each run of ASCII letters, in lower case. It is a far quicker test for some words than a pattern is."""
+    return text.encode(errors="replace").translate(_SPACED_LETTERS).split()
 
 
 def with_ascii_digits(text: str) -> str:
@@ -56,7 +72,13 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> list[str]:
-    return list(map(stem, WORD.findall(text)))
+    return list(chain.from_iterable(map(_token_stems, text.split())))
+
+
+@by_word
+def _token_stems(token: str) -> tuple[str, ...]:
+    """No word holds a space, so each stretch between spaces is read once."""
+    return tuple(map(stem, word_pattern(token).findall(token)))
 
 
 @by_word
@@ -72,20 +94,30 @@ def is_content(word: str) -> bool:
 
 
 def has_camel_joint(name: str) -> bool:
-    return bool(_CAMEL_JOINT.search(name))
+    return not (name.islower() or name.istitle() or name.isupper()) and bool(_CAMEL_JOINT.search(name))
 
 
 def split_identifier(name: str) -> list[str]:
     """`openRate` and `open_rate` both give `open`, `rate`."""
-    return list(map(folded, WORD.findall(name if name.islower() else _CAMEL_JOINT.sub(" ", name))))
+    return list(_identifier_words(name))
+
+
+@by_word
+def _identifier_words(name: str) -> tuple[str, ...]:
+    return tuple(map(folded, word_pattern(name).findall(name if name.islower() else _CAMEL_JOINT.sub(" ", name))))
 
 
 def content_stems(text: str) -> set[str]:
     """The stems that carry meaning, with identifiers both whole and split."""
-    words = WORD.findall(text)
-    if _CAMEL_JOINT.search(text):
-        words += split_identifier(text)
-    return {stem(word) for word in set(words) if is_content(word)}
+    return set(chain.from_iterable(map(_content_stems, text.split()) if text.isascii() else [_content_stems(text)]))
+
+
+@by_word
+def _content_stems(text: str) -> tuple[str, ...]:
+    words = word_pattern(text).findall(text)
+    if has_camel_joint(text):
+        words += _identifier_words(text)
+    return tuple(map(stem, filter(is_content, words)))
 
 
 def stem_set(words: str) -> frozenset[str]:

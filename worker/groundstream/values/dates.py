@@ -7,6 +7,7 @@ from functools import cache
 
 from babel.dates import get_month_names
 
+from groundstream.text.words import letter_runs
 from groundstream.values.types import Date, Day, Time
 
 _LANGUAGES = ("es", "fr", "de", "pt", "it", "nl", "pl", "ru", "tr", "en")
@@ -48,29 +49,42 @@ def _months() -> dict[str, int]:
 
 
 @cache
+def _ascii_months() -> frozenset[bytes]:
+    return frozenset(name.encode() for name in _months())
+
+
+def _names_month(text: str) -> bool:
+    if text.isascii():
+        return not _ascii_months().isdisjoint(letter_runs(text))
+    return not _months().keys().isdisjoint(_LETTERS.findall(text.lower()))
+
+
+@cache
 def _worded() -> list[re.Pattern[str]]:
     # The verb `may` is told from the month by its case.
     month = rf"\b(?!may\b)(?P<month>(?i:{'|'.join(sorted(_months(), key=len, reverse=True))}))\b"
     year = rf"(?:\.?,? (?:de |of )?{_YEAR})"
+    # This spares most words the long list of names.
+    before_digit = r"\b(?=\w++\.?,? +(?:the |de |of )?\d)"
     return [
-        re.compile(rf"{month}\.?  ?(?:the )?{_DAY}(?![\w%]|[.,:]\d){year}?"),
+        re.compile(rf"{before_digit}{month}\.?  ?(?:the )?{_DAY}(?![\w%]|[.,:]\d){year}?"),
         # In `1. Sep 12`, the first number belongs to a list.
         re.compile(
-            rf"(?<![\w.:,]){_DAY}(?:\.(?! \w+\.? \d\d?(?![\d:])))?[ -](?:of |de )?{month}"
+            rf"(?=\d)(?<![\w.:,]){_DAY}(?:\.(?! \w+\.? \d\d?(?![\d:])))?[ -](?:of |de )?{month}"
             rf"(?:(?:\.?,? |-)(?:de |of )?{_YEAR})?"
         ),
         re.compile(rf"{_YEAR}, {month}(?: {_DAY}\b)?"),
-        re.compile(rf"{month}{year}"),
+        re.compile(rf"{before_digit}{month}{year}"),
     ]
 
 
 def find_dates(text: str) -> Iterator[Date]:
     patterns = _NUMERIC if _MAY_BE_DATE.search(text) else []
     found = [date for pattern in patterns for match in pattern.finditer(text) if (date := _numeric(match))]
-    if not _months().keys().isdisjoint(_LETTERS.findall(text.lower())):
+    if _names_month(text):
         found += [date for pattern in _worded() for match in pattern.finditer(text) if (date := _in_words(match))]
     position = 0
-    for date in sorted(found, key=lambda date: (date.start, -date.end)):
+    for date in sorted(found, key=lambda date: (date.start, -date.end)) if len(found) > 1 else found:
         if date.start >= position:
             position = date.end
             yield date
@@ -101,7 +115,8 @@ def find_times(text: str) -> Iterator[Time]:
 
 
 def find_named_times(text: str) -> Iterator[Time]:
-    for match in _NAMED_TIME.finditer(text) if any(map(text.lower().__contains__, ("noon", "midnight"))) else ():
+    lowered = text.lower()
+    for match in _NAMED_TIME.finditer(text) if "noon" in lowered or "midnight" in lowered else ():
         yield Time(*match.span(1), (720,) if match[1].lower() == "noon" else (0, 1439))
 
 

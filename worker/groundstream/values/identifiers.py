@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from groundstream.text.memo import by_word
 from groundstream.values.numbers import is_measure, ticker_at
 from groundstream.values.types import Identifier, Value
 
@@ -20,7 +21,10 @@ _LONG_INTEGER = re.compile(
     r"|(?<!\d,)\d{1,3}(?P<mark>[,.' \u202f])\d{3}(?:(?P=mark)\d{3}){4,}+)(?!\w|[-.]\w)",
     re.ASCII,
 )
+_MAY_BE_LONG = re.compile(rf"[0-9][0-9,.' \u202f]{{{EXACT_DIGITS - 1}}}")
 _PUNCTUATION = re.compile(r"[\W_]+")
+_ASCII_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
+_DIGIT = re.compile("[0-9]")
 _DOTTED_THOUSANDS = re.compile(r"\d{1,3}(?:\.\d{3})+")
 _SIGNED_POWER = re.compile(r"\d+(?:\.\d+)?[eE]\+\d")
 # `24-hour`, `mid-2020s` and `1920x1080` are numbers with words attached.
@@ -41,7 +45,7 @@ def find_links(text: str) -> Iterator[Identifier]:
 
 def find_long_integers(text: str) -> Iterator[Identifier]:
     """An integer too long for a float is compared digit by digit, as an id is, unless it is a round amount."""
-    for match in _LONG_INTEGER.finditer(text) if len(text) >= EXACT_DIGITS else ():
+    for match in _LONG_INTEGER.finditer(text) if _MAY_BE_LONG.search(text) else ():
         digits = compact(match[0])
         is_amount = match["mark"] or ticker_at(text, match.end())
         if not is_amount or len(digits.rstrip("0")) >= EXACT_DIGITS:
@@ -53,7 +57,7 @@ def is_long_integer(value: Value) -> bool:
 
 
 def find_identifiers(text: str) -> Iterator[Identifier]:
-    for match in _TOKEN.finditer(text):
+    for match in _tokens(text):
         token = match.group()
         if token.isalpha() or token.isdigit() or _SIGNED_POWER.match(text, match.start()):
             continue
@@ -61,10 +65,25 @@ def find_identifiers(text: str) -> Iterator[Identifier]:
             yield Identifier(*match.span(), compact(token))
 
 
+def _tokens(text: str) -> Iterator[re.Match[str]]:
+    """A token without a digit is no id, so the search skips to the word that holds the next one."""
+    position = 0
+    while digit := _DIGIT.search(text, position):
+        for match in _TOKEN.finditer(text, max(position, text.rfind(" ", position, digit.start()))):
+            yield match
+            if (position := match.end()) > digit.start():
+                break
+        else:
+            return
+
+
 def compact(text: str) -> str:
+    if text.isascii():
+        return text.encode().lower().translate(None, _ASCII_PUNCTUATION).decode()
     return _PUNCTUATION.sub("", text.lower())
 
 
+@by_word
 def _is_identifier(token: str) -> bool:
     if not any(map(str.isdigit, token)) or _DOTTED_THOUSANDS.fullmatch(token):
         return False

@@ -7,7 +7,9 @@ from dataclasses import replace
 
 from text_to_num import text2num
 
+from groundstream.text.memo import by_word
 from groundstream.text.sentences import Range
+from groundstream.text.words import letter_runs
 from groundstream.values import notations
 from groundstream.values.types import Amount, Hedge, Number
 from groundstream.values.units import PERCENT, conversions, currencies_named, unit_named
@@ -45,6 +47,12 @@ _NUMBER = re.compile(
     r"(?![A-Za-z])(?!(?<= [A-Z])-[A-Za-z]))?"
     r"(?P<ordinal>(?:st|nd|rd|th)\b)?"
 )
+_NUMBER_WORDS = frozenset(f"one|{_SMALL}".encode().split(b"|"))
+_DIGIT = re.compile("[0-9]")
+# Numerals that are no digits, and letters that match ASCII's when case is ignored.
+_RARE_SIGN = re.compile(f"[{notations.FRACTION_SIGNS}{notations.HAN_OPENERS}ſıİ\u212a]")
+# The most that a number has before its first digit: `-US$ -.`
+_LEAD_CHARS = 7
 _UNIT = re.compile(r"\**[ -]?\**((?:[A-Za-z.]+ )?[A-Za-z]+(?:/[a-z]+)?|° ?[CF]|[µμ]s|[%℃℉$€£¥₹₩円元원])(?![A-Za-z])")
 _TICKER = re.compile(r"\** \**(?!G?WEI|SATS?\b)([A-Z]{3,6})\b")
 _CODE_BEFORE = re.compile(r"\b([A-Z]{3}) $")
@@ -57,6 +65,9 @@ _HEDGES: dict[Hedge, re.Pattern[str]] = {
     "over": re.compile(r"(?:over|above|more than|at least|exceed\w*|>)[ *]*$", re.I),
     "under": re.compile(r"(?:under|below|less than|fewer than|up to|within|<)[ *]*$", re.I),
 }
+# The letters that a hedge can end in. `Approx` may go on with any.
+_HEDGE_ENDINGS = tuple("bout ound ghly arly most to circa some ver bove than east nder elow thin ~ < >".split())
+_HEDGE_ENDINGS += tuple("unos unas de environ etwa rund veer".split())
 _MEASURE = re.compile(r"(?:[\d.]+-)?[\d.]+-?([A-Za-z]+)(?:-[a-z]+)*")
 _COMPOUND_JOINT = re.compile(r",? ?(?:and )?")
 _CLIPPED_DURATION = re.compile(r"(?:(?P<seconds>m)|h) (?P<second>\d\d?)(?(seconds)s|m)\b")
@@ -65,6 +76,7 @@ _DECADE = re.compile(r"(?<!\d)(?:1\d|20)?\d0$")
 _MAX_DIGITS = 40
 
 
+@by_word
 def is_measure(token: str) -> bool:
     """Whether a token such as `20GB`, `2.4M` or `3rd` is a number with a suffix."""
     match = _MEASURE.fullmatch(token)
@@ -79,7 +91,7 @@ def ticker_at(text: str, position: int) -> str:
 
 def find_numbers(text: str) -> Iterator[Number]:
     held: Number | None = None
-    for match in _NUMBER.finditer(text):
+    for match in _matches(text):
         if number := _read(text, match):
             if held and (joined := _compound(text, held, number)):
                 number = joined
@@ -90,13 +102,30 @@ def find_numbers(text: str) -> Iterator[Number]:
         yield held
 
 
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    """As `_NUMBER.finditer`, which is slow, so this skips to each digit where only digits can make a number."""
+    is_plain = text.isascii() or not _RARE_SIGN.search(text)
+    if not is_plain or not _NUMBER_WORDS.isdisjoint(letter_runs(text)):
+        yield from _NUMBER.finditer(text)
+        return
+    position = 0
+    while (digit := _DIGIT.search(text, position)) and (
+        match := _NUMBER.search(text, max(position, digit.start() - _LEAD_CHARS))
+    ):
+        yield match
+        position = match.end()
+
+
 def _read(text: str, match: re.Match[str]) -> Number | None:
-    amounts = next(read(match[name]) for name, read in _NOTATIONS.items() if match[name])
+    if digits := match["digits"]:
+        amounts = _amounts(digits)
+    else:
+        amounts = next(read(match[name]) for name, read in _NOTATIONS.items() if match[name])
     if not amounts:
         return None
     start, end = match.span()
     unit, currencies, unit_range = _suffix(text, end)
-    scale = SCALE_WORDS.get(match["scale"] or "") or SCALE_WORDS.get((match["scale"] or "").lower())
+    scale = (SCALE_WORDS.get(word) or SCALE_WORDS.get(word.lower())) if (word := match["scale"]) else None
     if match["symbol"] and unit == "meter":
         scale, unit = 1e6, None
     if scale:
@@ -111,11 +140,18 @@ def _read(text: str, match: re.Match[str]) -> Number | None:
         end = unit_range[1]
     before = text[max(0, start - 18) : start]
     unit = PERCENT if before.endswith("百分之") else unit
-    hedge = next((name for name, pattern in _HEDGES.items() if pattern.search(before)), _plus(text, end))
+    hedge = _hedge(before) or _plus(text, end)
     sign = {"+": 1, None: 0}.get(match["sign"] or match["inner_sign"], -1)
     is_spelled, is_ordinal = bool(match["spelled"]), bool(match["ordinal"])
     ticker = "" if unit else ticker_at(text, end)
     return Number(start, end, amounts, sign, unit, currencies, unit_range, hedge, is_spelled, is_ordinal, ticker)
+
+
+def _hedge(before: str) -> Hedge:
+    lowered = before.rstrip(" *\n").lower()
+    if before.isascii() and not (lowered.endswith(_HEDGE_ENDINGS) or "approx" in lowered or "exceed" in lowered):
+        return ""
+    return next((name for name, pattern in _HEDGES.items() if pattern.search(before)), "")
 
 
 def _plus(text: str, end: int) -> Hedge:
@@ -139,10 +175,13 @@ def _suffix(text: str, position: int) -> tuple[str | None, frozenset[str], Range
     return None, frozenset(), None
 
 
+@by_word
 def _amounts(digits: str) -> tuple[Amount, ...]:
     """`1,234` and `1.234` are read both ways, the English way first."""
     if len(digits) > _MAX_DIGITS:
         return ()
+    if digits.isdecimal():
+        return (Amount(float(digits), 1.0),)
     spaced = re.split(r"[ '’\u202f\u2009]", digits)
     digits = "".join(spaced)
     marks = re.findall(r"[.,]", digits)
@@ -176,7 +215,6 @@ def _spelled(words: str) -> tuple[Amount, ...]:
 
 
 _NOTATIONS: dict[str, Callable[[str], tuple[Amount, ...]]] = {
-    "digits": _amounts,
     "spelled": _spelled,
     "power": lambda spelling: _amounts(notations.power(spelling)),
     "fraction": notations.fraction,

@@ -1,6 +1,6 @@
 """The kinds of value that a text can state. Where a spelling is ambiguous, a value holds every reading."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from groundstream.text.sentences import Range
@@ -8,8 +8,10 @@ from groundstream.text.sentences import Range
 Hedge = Literal["", "about", "over", "under"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Value:
+    """Values are shared and never changed. They are not frozen, since that makes each several times as slow to make."""
+
     start: int
     end: int
 
@@ -20,7 +22,7 @@ class Amount(NamedTuple):
     step: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Number(Value):
     """`start` and `end` take in the sign, a currency symbol and a percent sign, but no unit."""
 
@@ -36,14 +38,14 @@ class Number(Value):
     ticker: str = ""
     # Of a count of cents, wei or the like: what it comes to in the whole currency.
     whole_size: float | None = None
+    size: float = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        self.size = self.amounts[0].size
 
     @property
     def signed_size(self) -> float:
         return self.size * (self.sign or 1)
-
-    @property
-    def size(self) -> float:
-        return self.amounts[0].size
 
 
 class Day(NamedTuple):
@@ -55,14 +57,14 @@ class Day(NamedTuple):
         return all(a is None or b is None or a == b for a, b in zip(self, other, strict=True))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Date(Value):
     days: tuple[Day, ...]
     # Where the year, month and day stand, when they are separate words.
     parts: tuple[Range | None, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Time(Value):
     """Minutes after midnight. The literal reading comes first."""
 
@@ -70,7 +72,7 @@ class Time(Value):
     names_zone: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Identifier(Value):
     """An id, phone number, version, URL or email address, without the punctuation that varies."""
 
@@ -78,7 +80,7 @@ class Identifier(Value):
     is_link: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Name(Value):
     """Words of the answer that spell a short string of the evidence."""
 
