@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 import redis
 from groundstream import Pipeline
@@ -61,7 +63,20 @@ def test_a_real_cluster_is_used_through_any_nodes_url_and_may_lose_one(cluster_n
     assert (second.counts.redis_hits, first.counts.redis_errors, second.counts.redis_errors) == (60, 0, 0)
     try_redis(cluster_nodes[2].address)
     cluster_nodes[2].stop()
-    assert (second.fetch(texts), second.counts.redis_errors) == (expected, 1)
+    third = ContextCache(cluster_nodes[1].address)
+    assert (third.fetch(texts), third.counts.redis_errors) == (expected, 1)
+
+
+@pytest.mark.services
+def test_redis_is_asked_for_a_known_text_only_now_and_then_and_is_filled_again(server, monkeypatch):
+    texts, cache, client = {cache_key(None, STOCK): STOCK}, ContextCache(server.address), redis.from_url(server.address)
+    for has_passed, expected in ((0, 1), (1, 0), (100, 1)):
+        client.flushall()
+        monkeypatch.setattr("groundstream.evidence.cache.time", SimpleNamespace(monotonic=lambda at=has_passed: at))
+        cache.fetch(texts)
+        cache.flush()
+        assert client.dbsize() == expected
+    assert (cache.counts.misses, cache.counts.local_hits) == (1, 2)
 
 
 def test_keys_differ_by_tenant_and_content_and_carry_the_version():

@@ -5,10 +5,11 @@ import logging
 import time
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import lru_cache
 
 import orjson
 import redis
@@ -23,7 +24,10 @@ log = logging.getLogger(__name__)
 _LOCAL_BYTES = 32 * 1024 * 1024
 # Charged for every entry, so that small ones fill the cache early and memory levels off.
 _ENTRY_BYTES = 4096
+_FACT_BYTES = 200
 _RETRY_AFTER_SECONDS = 10.0
+# For this long, an entry that was read from Redis or sent to it is not looked for there again.
+_SHARED_SECONDS = 60
 # Enough to reach most nodes of a cluster.
 _TRIAL_KEYS = [f"groundstream:doctor:{number}" for number in range(32)]
 
@@ -46,43 +50,56 @@ class CacheCounts:
             setattr(self, name, getattr(self, name) + count)
 
 
+@dataclass(slots=True)
+class _Entry:
+    content: Normalized
+    size: int
+    shared_until: float = 0.0
+
+
 def cache_key(tenant: str | None, text: str) -> str:
+    return _key_prefix(tenant) + hashlib.sha256(text.encode()).hexdigest()
+
+
+@lru_cache(maxsize=16)
+def _key_prefix(tenant: str | None) -> str:
     # The tenant is hashed, so no name can reach into another tenant's keys.
-    owner = hashlib.sha256(orjson.dumps(tenant)).hexdigest()[:32]
-    return f"groundstream:context:v{NORMALIZER_VERSION}:{owner}:{hashlib.sha256(text.encode()).hexdigest()}"
+    return f"groundstream:context:v{NORMALIZER_VERSION}:{hashlib.sha256(orjson.dumps(tenant)).hexdigest()[:32]}:"
 
 
 class ContextCache:
     def __init__(self, redis_url: str | None = None, ttl_seconds: int = 3600, local_bytes: int = _LOCAL_BYTES) -> None:
         self.counts = CacheCounts()
         self._ttl_seconds = ttl_seconds
-        self._local: LRUCache[str, bytes] = LRUCache(local_bytes, getsizeof=lambda entry: len(entry) + _ENTRY_BYTES)
+        self._local: LRUCache[str, _Entry] = LRUCache(local_bytes, getsizeof=lambda entry: entry.size)
         self._redis = RedisStore(redis_url) if redis_url else None
         self._retry_at = 0.0
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="cache-writer")
         self._writing: Future[None] | None = None
 
     def fetch(self, texts: dict[str, str]) -> dict[str, Normalized]:
-        """Normalize a batch's texts, given by `cache_key`. Waits on one round trip; misses are written behind it."""
-        self.flush()
-        shared = self._read(texts)
-        found: dict[str, Normalized] = {}
-        unshared: dict[str, bytes] = {}
-        for key, text in texts.items():
-            if normalized := _unpack(key, shared.get(key)):
+        """Normalize a batch's texts, given by `cache_key`. Waits on one round trip at most, and writes behind it."""
+        now, held = time.monotonic(), {key: self._local.get(key) for key in texts}
+        is_sharing = bool(self._usable_redis())
+        wanted = [key for key, entry in held.items() if not entry or (is_sharing and entry.shared_until <= now)]
+        found = {key: entry.content for key, entry in held.items() if entry}
+        self.counts.local_hits += len(texts) - len(wanted)
+        shared, unshared = self._read(wanted), dict[str, bytes]()
+        client = self._usable_redis()
+        for key in wanted:
+            if _is_intact(key, packed := shared.get(key) or b""):
                 self.counts.redis_hits += 1
-            elif normalized := _unpack(key, self._local.get(key)):
-                self.counts.local_hits += 1
-                unshared[key] = self._local[key]
+                found[key] = found.get(key) or _unpack(packed)
             else:
-                self.counts.misses += 1
-                normalized = normalize(text)
-                unshared[key] = _pack(key, normalized)
-            found[key] = normalized
-        for key, entry in unshared.items():
-            if self._local.getsizeof(entry) <= self._local.maxsize:
-                self._local[key] = entry
-        if unshared and (client := self._usable_redis()):
+                self.counts.add({"local_hits" if key in found else "misses": 1})
+                found[key] = found.get(key) or normalize(texts[key])
+                unshared |= {key: _pack(key, found[key])} if client else {}
+            size = _ENTRY_BYTES + 2 * len(texts[key]) + _FACT_BYTES * len(found[key].facts)
+            if size <= self._local.maxsize:
+                self._local[key] = _Entry(
+                    found[key], size, now + min(_SHARED_SECONDS, self._ttl_seconds) * bool(client)
+                )
+        if client and unshared:
             self._writing = self._writer.submit(self._write, client, unshared)
         return found
 
@@ -95,8 +112,9 @@ class ContextCache:
     def _usable_redis(self) -> RedisStore | None:
         return self._redis if time.monotonic() >= self._retry_at else None
 
-    def _read(self, wanted: Iterable[str]) -> dict[str, bytes | None]:
-        keys = list(wanted)
+    def _read(self, keys: list[str]) -> dict[str, bytes | None]:
+        if keys:
+            self.flush()
         if not keys or not (client := self._usable_redis()):
             return {}
         try:
@@ -146,10 +164,12 @@ def _pack(key: str, normalized: Normalized) -> bytes:
     return _checksum(key, body) + body
 
 
-def _unpack(key: str, entry: bytes | None) -> Normalized | None:
+def _is_intact(key: str, entry: bytes) -> bool:
     """A corrupt entry is a miss."""
-    if not entry or entry[:4] != _checksum(key, entry[4:]):
-        return None
+    return entry[:4] == _checksum(key, entry[4:])
+
+
+def _unpack(entry: bytes) -> Normalized:
     passages, rows, labels = orjson.loads(entry[4:])
     facts = tuple(Fact(document, None if path is None else tuple(path), value) for document, path, value in rows)
     return Normalized(tuple(passages), facts, tuple(labels))

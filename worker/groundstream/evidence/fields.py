@@ -10,7 +10,7 @@ from typing import Any
 from groundstream.evidence.normalize import Fact
 from groundstream.evidence.subunits import subunit_of
 from groundstream.text.tables import with_csv_parted
-from groundstream.text.words import WORD, is_content, split_identifier, stems
+from groundstream.text.words import is_content, split_identifier, stems, word_pattern
 from groundstream.values import find_values
 from groundstream.values.dates import from_epoch
 from groundstream.values.identifiers import EXACT_DIGITS, is_long_integer
@@ -26,6 +26,10 @@ _PACKED_DATE = re.compile(r"((?:19|20)\d\d)([01]\d)([0-3]\d)")
 _DIGIT_RUN = re.compile(r"\d{1,19}")
 # In prose, a number is taken for a time only between 2001 and 2039, in any of the four units.
 _RECENT_EPOCH = re.compile(r"(?:1\d|2[01])\d{8}(?:\d{3}){0,3}(?:\.\d+)?")
+_REMEMBERED_CHARS = 100
+
+# A field, less its fact.
+_Reading = tuple[tuple[str, ...], tuple[Value, ...], tuple[float, ...], tuple[str, ...]]
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -61,42 +65,59 @@ def key_words(key: str) -> tuple[str, ...]:
 
 
 def read_field(fact: Fact, borrowed_key: str | None, decimals: int | None) -> Field:
-    key = key_words(borrowed_key or next((step for step in reversed(fact.path or ()) if isinstance(step, str)), ""))
-    value: Any = fact.value
+    _, path, value = fact
+    if not path:
+        return Field(fact, *_reading(value, borrowed_key or "", "", path is None, decimals))
+    key = borrowed_key or path[-1]
+    if not isinstance(key, str):
+        key = next((step for step in reversed(path) if isinstance(step, str)), "")
+    is_text = isinstance(value, str)
+    above = step if not is_text and len(path) > 1 and isinstance(step := path[-2], str) else ""
+    is_small = len(key) + len(above) + (len(value) if is_text else 0) <= _REMEMBERED_CHARS
+    read = _remembered if is_small and not isinstance(value, (list, dict)) else _reading
+    return Field(fact, *read(value, key, above, False, decimals))
+
+
+def _reading(value: Any, name: str, above: str, is_sentence: bool, decimals: int | None) -> _Reading:
+    key = key_words(name)
     if not _DATE_KEYS.isdisjoint(key) and (packed := _PACKED_DATE.fullmatch(str(value))):
-        own = _text_field(fact, key, str(value))
-        return replace(
-            own, values=(*own.values, *find_values("-".join(packed.groups()))), stems=own.stems * isinstance(value, str)
-        )
+        _, values, fragments, words = _text_reading(str(value), key, is_sentence)
+        return key, (*values, *find_values("-".join(packed.groups()))), fragments, words * isinstance(value, str)
     if isinstance(value, str):
-        return _text_field(fact, key, value, decimals)
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return Field(fact, key, (), (), ())
+        return _text_reading(value, key, is_sentence, decimals)
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
+        return key, (), (), ()
     number = Number(0, 0, (Amount(abs(float(value)), 0.0),), sign=(value > 0) - (value < 0))
-    parent = key_words(step) if fact.path and len(fact.path) > 1 and isinstance(step := fact.path[-2], str) else ()
     moment = from_epoch(value) or ()
     years = (float(moment[0].days[0].year or 0),) if moment else ()
     is_long = abs(value) >= _LONG_INTEGER
     exact = [Identifier(0, 0, f"{Decimal(repr(value).lstrip('-')):.0f}")] if is_long else []
-    return Field(fact, key, (_measured(number, key, parent, decimals), *exact, *moment), years, ())
+    return key, (_measured(number, key, key_words(above), decimals), *exact, *moment), years, ()
 
 
-def _text_field(fact: Fact, key: tuple[str, ...], text: str, decimals: int | None = None) -> Field:
-    values = find_values(with_csv_parted(text) if fact.path is None or "\n" in text else text)
+# Records repeat their values, within a result and from one call to the next.
+_remembered = lru_cache(maxsize=8192, typed=True)(_reading)
+
+
+def _text_reading(text: str, key: tuple[str, ...], is_sentence: bool, decimals: int | None = None) -> _Reading:
+    values = find_values(with_csv_parted(text) if is_sentence or "\n" in text else text)
     words = tuple(stems(text))
-    inside = " ".join(text[v.start : v.end] for v in values if not isinstance(v, Number) or len(v.amounts) > 1)
-    fragments = tuple(float(run) for run in _DIGIT_RUN.findall(inside))
+    if not values:
+        is_name = not is_sentence and 0 < len(words) <= MAX_NAME_WORDS and _has_telling_word(text)
+        return key, (Name(0, len(text), name_key(words)),) if is_name else (), (), words
+    inside = " ".join([text[v.start : v.end] for v in values if not isinstance(v, Number) or len(v.amounts) > 1])
+    fragments = tuple(map(float, _DIGIT_RUN.findall(inside)))
     is_whole = len(values) == 1 and values[0].end - values[0].start == len(text.strip())
     if is_whole and isinstance(only := values[0], Number):
         values = [_measured(only, key, (), decimals), *(from_epoch(only.size) or ())]
     elif not is_whole or is_long_integer(values[0]):
-        is_name = fact.path is not None and 0 < len(words) <= MAX_NAME_WORDS and _is_name(text, values)
+        is_name = not is_sentence and 0 < len(words) <= MAX_NAME_WORDS and _is_name(text, values)
         values = [own for value in values for own in _readings(value, text, key, decimals)]
         values += [Name(0, len(text), name_key(words))] if is_name else []
     # Evidence means its times literally: `8:30` is in the morning.
-    if fact.path is not None and len(words) <= MAX_NAME_WORDS:
+    if not is_sentence and len(words) <= MAX_NAME_WORDS:
         values = [replace(v, minutes=v.minutes[:1]) if isinstance(v, Time) and v.minutes[1:] else v for v in values]
-    return Field(fact, key, tuple(values), fragments, words)
+    return key, tuple(values), fragments, words
 
 
 def _readings(value: Value, text: str, key: tuple[str, ...], decimals: int | None) -> Iterator[Value]:
@@ -104,7 +125,7 @@ def _readings(value: Value, text: str, key: tuple[str, ...], decimals: int | Non
     if isinstance(value, Identifier) and is_long_integer(value) and len(value.key) <= _MAX_AMOUNT_DIGITS:
         yield _measured(Number(value.start, value.end, (Amount(float(value.key), 1.0),)), key, (), decimals)
     yield value
-    if _RECENT_EPOCH.fullmatch(text, value.start, value.end):
+    if value.end - value.start >= 10 and _RECENT_EPOCH.fullmatch(text, value.start, value.end):
         moment = from_epoch(float(text[value.start : value.end])) or ()
         yield from (replace(own, start=value.start, end=value.end) for own in moment)
 
@@ -113,7 +134,11 @@ def _is_name(text: str, values: list[Value]) -> bool:
     # `87 GB` is a size, but `16F` may be a seat.
     units = (own.unit_range for own in values if isinstance(own, Number) and own.unit and own.unit_range)
     covered = sum(own.end - own.start for own in values) + sum(b - a + 1 for a, b in units if text[a - 1] == " ")
-    return covered < len(text) * 0.7 and any(is_content(word) and len(word) > 1 for word in WORD.findall(text))
+    return covered < len(text) * 0.7 and _has_telling_word(text)
+
+
+def _has_telling_word(text: str) -> bool:
+    return any(len(word) > 1 and is_content(word) for word in word_pattern(text).findall(text))
 
 
 def _measured(number: Number, key: tuple[str, ...], parent: tuple[str, ...], decimals: int | None) -> Number:

@@ -1,21 +1,22 @@
 """All of a turn's evidence as one numbered list of fields, searchable by value and by label."""
 
-from array import array
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
-from itertools import accumulate, islice
+from functools import cached_property
+from itertools import chain, islice
+from operator import add, itemgetter, or_
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from groundstream.evidence.dossier import Dossier, cumulative, join_arrays, join_each
 from groundstream.evidence.headers import is_cell
 from groundstream.evidence.normalize import Fact as Leaf
-from groundstream.evidence.normalize import json_path, normalize
-from groundstream.evidence.pieces import Piece, PieceKind
-from groundstream.evidence.sheet import Field, Sheet, labels_of, sheet_of
+from groundstream.evidence.normalize import json_path
+from groundstream.evidence.sheet import Sheet, labels_of
 from groundstream.facts import Fact
 from groundstream.text.tables import Row, find_tables, find_tallies
 from groundstream.values.types import Date, Identifier, Name, Number, Time, Value
@@ -23,71 +24,82 @@ from groundstream.values.units import currencies_named, unit_named
 
 Positions = NDArray[np.intp]
 _NOWHERE: Positions = np.zeros(0, dtype=np.intp)
-_ARGUMENT_CHARS = 4000
+_Numbered = tuple[Positions, dict[Hashable, int]]
 _QUOTED_CHARS = 500
 _MAX_TABLE_LINES = 2000
 
 
-@lru_cache(maxsize=512)
-def _argument_sheet(arguments: str) -> Sheet:
-    return Sheet(normalize(arguments))
+class Ledger(Dossier):
+    @cached_property
+    @cumulative()
+    def numbers(self, first: int) -> list[tuple[int, Number]]:
+        return [(at, value) for at, own in self.fields_from(first) for value in own.values if type(value) is Number]
 
+    def numbers_from(self, first: int) -> int:
+        """The place in `numbers` at which those of this piece begin."""
+        return bisect_left(self.numbers, self.starts[first], key=itemgetter(0))
 
-class Ledger:
-    def __init__(self, evidence: tuple[Piece, ...]) -> None:
-        self.evidence = evidence
-        self.sheets = [sheet_of(piece) for piece in evidence]
-        self.fields: list[Field] = [field for sheet in self.sheets for field in sheet.fields]
-        sizes = [len(sheet.fields) for sheet in self.sheets]
-        self.owners: list[int] = [owner for owner, size in enumerate(sizes) for _ in range(size)]
-        self.starts: list[int] = [0, *accumulate(sizes)]
-        self.is_retrieved = np.array([piece.is_retrieved for piece in evidence], dtype=bool).repeat(sizes)
-        # What each answered call asked for. This says what its result is about.
-        self.arguments = {
-            owner: _argument_sheet(piece.call.arguments[:_ARGUMENT_CHARS])
-            for owner, piece in enumerate(evidence)
-            if piece.call and piece.call.arguments
-        }
-        self.numbers: list[tuple[int, Number]] = []
-        self.by_key: dict[Hashable, list[tuple[int, Value]]] = defaultdict(list)
-        self._of_kind: dict[type, array[int]] = defaultdict(lambda: array("i"))
-        for position, field in enumerate(self.fields):
+    @cached_property
+    @cumulative(join_each(add))
+    def by_key(self, first: int) -> dict[Hashable, list[tuple[int, Value]]]:
+        found: dict[Hashable, list[tuple[int, Value]]] = {}
+        for position, field in self.fields_from(first):
             for value in field.values:
-                self._of_kind[type(value)].append(position)
-                if isinstance(value, Number):
-                    self.numbers.append((position, value))
-                    continue
-                for key in lookup_keys(value):
-                    self.by_key[key].append((position, value))
-        self._reaches: dict[str, Positions] = {}
-        self._kinds: dict[type, Positions] = {}
-
-    def sheets_of(self, *kinds: PieceKind) -> list[Sheet]:
-        return [sheet for sheet, piece in zip(self.sheets, self.evidence, strict=True) if piece.kind in kinds]
+                for key in () if type(value) is Number else lookup_keys(value):
+                    found.setdefault(key, []).append((position, value))
+        return found
 
     def argument_words(self, owner: int) -> set[str]:
         return self.arguments[owner].words if owner in self.arguments else set()
 
     def holding(self, kind: type) -> Positions:
         """The fields of tool results that hold a value of this kind."""
-        if kind not in self._kinds:
-            positions = np.unique(np.array(self._of_kind[kind], dtype=np.intp))
-            self._kinds[kind] = positions[self.is_retrieved[positions]]
-        return self._kinds[kind]
+        return self.total(Ledger._holding, join_arrays, kind)
+
+    def _holding(self, first: int, kind: type) -> Positions:
+        found = {at: None for at, own in self.returned_from(first) for value in own.values if type(value) is kind}
+        return np.fromiter(found, np.intp, len(found))
 
     def reach(self, label: str) -> Positions:
         """The fields that a label is about, in order."""
-        if label not in self.labels:
-            return _NOWHERE
-        if label not in self._reaches:
-            found: set[int] = set()
-            for start, sheet in zip(self.starts, self.sheets, strict=False):
-                for run in sheet.labels.get(label, ()):
-                    found.update(range(start + run.start, start + run.stop))
-            for owner in self._asked.get(label, ()):
-                found.update(range(self.starts[owner], self.starts[owner + 1]))
-            self._reaches[label] = np.array(sorted(found), dtype=np.intp)
-        return self._reaches[label]
+        return self.total(Ledger._reach, join_arrays, label) if label in self.labels else _NOWHERE
+
+    def _reach(self, first: int, label: str) -> Positions:
+        found: list[int] = []
+        asking, starts = self._asked.get(label, ()), self.starts
+        for owner, sheet in enumerate(self.sheets[first:], first):
+            if owner in asking:
+                found += range(starts[owner], starts[owner + 1])
+            elif label in sheet.labels:
+                found += map(starts[owner].__add__, sheet.positions(label))
+        return np.array(found, dtype=np.intp)
+
+    def postings(self, stem: str) -> Positions:
+        """The fields that have a stem in their value or in their last three keys, in order.
+
+        The fields of the calls' arguments count too. They are numbered after the others, in the order of `arguments`.
+        """
+        found = self.total(Ledger._postings, join_arrays, stem) if stem in self.known_words else _NOWHERE
+        asked = self._argument_postings.get(stem)
+        return np.concatenate([found, np.array(asked) + len(self.fields)]) if asked else found
+
+    def _postings(self, first: int, stem: str) -> Positions:
+        found: list[int] = []
+        for owner, sheet in enumerate(self.sheets[first:], first):
+            if stem in sheet.all_words:
+                found += map(self.starts[owner].__add__, _with_stem(sheet, stem))
+        return np.array(found, dtype=np.intp)
+
+    @cached_property
+    @cumulative(join_each(add))
+    def _argument_postings(self, first: int) -> dict[str, list[int]]:
+        found = defaultdict[str, list[int]](list)
+        start = sum(len(sheet.fields) for owner, sheet in self.arguments.items() if owner < first)
+        for _, sheet in self.arguments_from(first):
+            for stem in {*sheet.postings, *sheet.key_postings}:
+                found[stem] += map(start.__add__, _with_stem(sheet, stem))
+            start += len(sheet.fields)
+        return found
 
     def among(self, positions: Positions, others: Positions | list[int]) -> NDArray[np.bool_]:
         """As `np.isin`, which is slow on short arrays."""
@@ -96,72 +108,106 @@ class Ledger:
         return is_other[positions]
 
     @cached_property
-    def labels(self) -> set[str]:
+    @cumulative(or_)
+    def labels(self, first: int) -> set[str]:
         """Those that reach a field."""
-        asked = (label for label, owners in self._asked.items() if any(self.sheets[own].fields for own in owners))
-        return set(asked).union(*(sheet.labels for sheet in self.sheets))
+        asking = (owner for owner, _ in self.arguments_from(first) if self.sheets[owner].fields)
+        asked = (self.of_piece(_asked_labels, owner) for owner in asking)
+        return set[str]().union(*(sheet.labels for sheet in self.sheets[first:]), *asked)
 
     @cached_property
-    def _asked(self) -> dict[str, set[int]]:
-        asked = defaultdict(set)
-        for owner, sheet in self.arguments.items():
-            for label in (label for field in sheet.fields for value in field.values for label in labels_of(value)):
-                # The last day of a period that was asked for names one of its days, and not the whole result.
-                if not (label.startswith("date:") and label in self.sheets[owner].labels):
-                    asked[label].add(owner)
+    @cumulative(join_each(or_))
+    def _asked(self, first: int) -> dict[str, set[int]]:
+        asked: dict[str, set[int]] = {}
+        for owner, _ in self.arguments_from(first):
+            for label in self.of_piece(_asked_labels, owner):
+                asked.setdefault(label, set()).add(owner)
         return asked
 
     @cached_property
     def names(self) -> set[str]:
         """The keys of the returned names, and of those that tell two calls of one tool apart."""
-        tools = Counter(piece.call.name for piece in self.evidence if piece.call)
-        repeated = {at for at, piece in enumerate(self.evidence) if piece.call and tools[piece.call.name] > 1}
-        asked = (label for label, owners in self._asked.items() if len(owners) == 1 and owners <= repeated)
-        return {key for key in (*self.by_key, *asked) if isinstance(key, str) and key.startswith("name:")}
+        asked = [(label, owners) for label, owners in self._asked.items() if len(owners) == 1 and label[:5] == "name:"]
+        calls = [piece.call.name if piece.call else None for piece in self.evidence] if asked else []
+        tools = Counter(calls)
+        telling = [label for label, (owner,) in asked if tools[calls[owner]] > 1]
+        return self._returned_names.union(telling) if telling else self._returned_names
 
     @cached_property
-    def known_words(self) -> set[str]:
+    @cumulative(or_)
+    def _returned_names(self, first: int) -> set[str]:
+        return set[str]().union(*(sheet.names for sheet in self.sheets[first:]))
+
+    @cached_property
+    @cumulative(join_each(or_))
+    def name_lengths(self, first: int) -> dict[str, set[int]]:
+        """For each stem, how many words the `names` have that may begin with it."""
+        asked = (self.of_piece(_asked_labels, owner) for owner, _ in self.arguments_from(first))
+        lengths: dict[str, set[int]] = {}
+        for key in chain.from_iterable((*asked, *(sheet.names for sheet in self.sheets[first:]))):
+            if key.startswith("name:"):
+                lengths.setdefault(key[5:].partition(" ")[0], set()).add(key.count(" ") + 1)
+        return lengths
+
+    @cached_property
+    @cumulative(or_)
+    def known_words(self, first: int) -> set[str]:
         """The stems of the evidence, of its keys and of the calls' arguments."""
-        return set().union(*(sheet.all_words for sheet in (*self.sheets, *self.arguments.values())))
+        asked = (sheet for _, sheet in self.arguments_from(first))
+        return set().union(*(sheet.all_words for sheet in (*self.sheets[first:], *asked)))
 
     @cached_property
-    def number_table(self) -> tuple[Positions, NDArray[np.float64]]:
+    @cumulative(lambda earlier, later: tuple(map(join_arrays, earlier, later)))
+    def number_table(self, first: int) -> tuple[Positions, NDArray[np.float64]]:
         """The position and the signed size of each of `numbers`."""
-        positions = np.fromiter((at for at, _ in self.numbers), np.intp, len(self.numbers))
-        return positions, np.fromiter((own.signed_size for _, own in self.numbers), float, len(self.numbers))
+        numbers = self.numbers[self.numbers_from(first) :]
+        return np.array([at for at, _ in numbers], np.intp), np.array([own.signed_size for _, own in numbers], float)
 
     @cached_property
-    def has_prose(self) -> bool:
-        return any(field.is_prose and self.is_retrieved[at] for at, field in enumerate(self.fields))
+    @cumulative(or_)
+    def has_prose(self, first: int) -> bool:
+        return any(field.is_prose for _, field in self.returned_from(first))
 
     @cached_property
-    def is_single(self) -> NDArray[np.bool_]:
+    @cumulative(join_arrays)
+    def is_single(self, first: int) -> NDArray[np.bool_]:
         """Fields that are one value, a range or a name, and not a text that happens to hold some."""
-        return np.array([not field.is_prose and field.is_single for field in self.fields], dtype=bool)
+        return np.array([not field.is_prose and field.is_single for _, field in self.fields_from(first)], dtype=bool)
 
     @cached_property
     def columns(self) -> Positions:
         """Equal for the same field of different records, and -1 for plain text."""
+        return self._columns()[0]
+
+    @cumulative(lambda earlier, later: _renumbered(*earlier, *later))
+    def _columns(self, first: int) -> _Numbered:
         return _numbered(
-            (len(path), field.key, isinstance(path[-1], int), path[-1] if is_cell(path) else None)
-            if (path := field.fact.path)
-            else None
-            for field in self.fields
+            [
+                (
+                    len(path),
+                    field.key,
+                    is_item := isinstance(path[-1], int),
+                    path[-1] if is_item and is_cell(path) else None,
+                )
+                if (path := field.fact.path)
+                else None
+                for _, field in self.fields_from(first)
+            ]
         )
 
     @cached_property
-    def parents(self) -> Positions:
+    @cumulative(lambda earlier, later: join_arrays(earlier, later + (later >= 0) * (earlier.max(initial=-1) + 1)))
+    def parents(self, first: int) -> Positions:
         """Equal for the fields of one object or list, and -1 for plain text."""
-        return _numbered(
-            None if not field.fact.path else (owner, field.fact.document, field.fact.path[:-1])
-            for owner, field in zip(self.owners, self.fields, strict=True)
-        )
+        facts = ((owner, own.fact) for owner in range(first, len(self.sheets)) for own in self.sheets[owner].fields)
+        return _numbered((owner, document, path[:-1]) if path else None for owner, (document, path, _) in facts)[0]
 
     @cached_property
-    def lists(self) -> list[tuple[int, tuple[Any, ...], int]]:
+    @cumulative()
+    def lists(self, first: int) -> list[tuple[int, tuple[Any, ...], int]]:
         """Each list in a result: its first field, its path and its length."""
         lengths: dict[tuple[int, int, tuple[Any, ...]], int] = {}
-        for owner, sheet in enumerate(self.sheets):
+        for owner, sheet in enumerate(self.sheets[first:], first):
             for document, path in sheet.runs.containers if self.evidence[owner].is_retrieved else ():
                 if path and isinstance(path[-1], int):
                     lengths[owner, document, path[:-1]] = path[-1] + 1
@@ -189,15 +235,17 @@ class Ledger:
         return [(at, tally) for at, text in counting for tally in find_tallies(text)]
 
     @cached_property
-    def currency_fields(self) -> dict[int, frozenset[str]]:
+    @cumulative(or_)
+    def currency_fields(self, first: int) -> dict[int, frozenset[str]]:
         """Fields that name a currency and nothing else."""
-        named = ((i, f) for i, f in enumerate(self.fields) if f.fact.path and 0 < len(f.stems) <= 2)
+        named = ((i, f) for i, f in self.fields_from(first) if f.fact.path and 0 < len(f.stems) <= 2)
         return {i: codes for i, field in named if (codes := currencies_named(field.fact.value.upper()))}
 
     @cached_property
-    def unit_fields(self) -> dict[int, str]:
+    @cumulative(or_)
+    def unit_fields(self, first: int) -> dict[int, str]:
         """The unit that an object's `unit` field gives its numbers, by parent."""
-        named = ((i, f) for i, f in enumerate(self.fields) if f.key in (("unit",), ("units",)) and f.stems)
+        named = ((i, f) for i, f in self.fields_from(first) if f.key in (("unit",), ("units",)) and f.stems)
         return {int(self.parents[i]): unit for i, field in named if (unit := unit_named(field.fact.value))}
 
     def cite(self, position: int) -> Fact:
@@ -246,16 +294,32 @@ class Ledger:
 
 
 def lookup_keys(value: Value) -> list[Hashable]:
-    match value:
-        case Date():
-            return [("month", day.month) for day in value.days]
-        case Time():
-            return [("minute", minute) for minute in value.minutes]
-        case Identifier() | Name():
-            return [value.key]
-    return []
+    if isinstance(value, (Identifier, Name)):
+        return [value.key]
+    if isinstance(value, Date):
+        return [("month", day.month) for day in value.days]
+    return [("minute", minute) for minute in value.minutes] if isinstance(value, Time) else []
 
 
-def _numbered(groups: Iterable[Hashable | None]) -> Positions:
+def _asked_labels(ledger: Ledger, owner: int) -> set[str]:
+    labels = {label for field in ledger.arguments[owner].fields for value in field.values for label in labels_of(value)}
+    # The last day of a period that was asked for names one of its days, and not the whole result.
+    return {label for label in labels if not (label.startswith("date:") and label in ledger.sheets[owner].labels)}
+
+
+def _with_stem(sheet: Sheet, stem: str) -> Sequence[int]:
+    in_values = sheet.postings.get(stem, ()) if stem in sheet.words else ()
+    return sorted({*in_values, *sheet.key_postings.get(stem, ())}) if stem in sheet.key_words else in_values
+
+
+def _numbered(groups: Iterable[Hashable | None]) -> _Numbered:
     numbers: dict[Hashable, int] = {}
-    return np.fromiter((-1 if own is None else numbers.setdefault(own, len(numbers)) for own in groups), np.intp)
+    return np.array([-1 if own is None else numbers.setdefault(own, len(numbers)) for own in groups], np.intp), numbers
+
+
+def _renumbered(
+    earlier: Positions, known: dict[Hashable, int], later: Positions, groups: dict[Hashable, int]
+) -> _Numbered:
+    numbers = known.copy()
+    table = np.array([*(numbers.setdefault(own, len(numbers)) for own in groups), -1], np.intp)
+    return join_arrays(earlier, table[later]), numbers

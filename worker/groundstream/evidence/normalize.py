@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from groundstream.evidence.cleaning import without_control_codes, without_media
 from groundstream.evidence.parsing import Members, SpelledNumber, documents, embedded
+from groundstream.evidence.placeholders import is_placeholder
 from groundstream.formats.decoding import valid_text
-from groundstream.text.sentences import lines, pieces, sentences
+from groundstream.text.sentences import pieces, sentence_texts
 from groundstream.transcripts import UNREAD_MEDIA
 
 # Part of every cache key. Raise it whenever the output of `normalize` changes.
@@ -30,15 +32,20 @@ class Fact(NamedTuple):
     value: Any
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Normalized:
     passages: tuple[str, ...]
     facts: tuple[Fact, ...]
     # One per document: the text before its colon, such as `Stock API`.
     labels: tuple[str, ...]
 
+    @cached_property
+    def placeholders(self) -> list[str]:
+        """The values that a logger or a reader put in place of the real ones."""
+        return [value for _, _, value in self.facts if type(value) is str and is_placeholder(value)]
 
-def normalize(text: str) -> Normalized:
+
+def normalize(text: str, with_passages: bool = True) -> Normalized:
     passages: list[str] = []
     facts: list[Fact] = []
     labels: list[str] = []
@@ -47,12 +54,12 @@ def normalize(text: str) -> Normalized:
         labels.append(document.label)
         value = document.value if document.is_text else _unwrapped(document.value, 0)
         if isinstance(value, str) and (document.is_text or len(value) > PASSAGE_BYTES):
-            parts = list(_sentence_texts(value))
+            parts = list(sentence_texts(value))
             facts += [Fact(number, None, part) for part in parts]
-            passages += _packed("", parts, " ")
+            passages += _packed("", parts, " ") if with_passages else ()
         else:
             _add_facts(facts, number, (), value)
-            passages += _rendered(document.label, value)
+            passages += _rendered(document.label, value) if with_passages else ()
     if has_media and all(fact.value != UNREAD_MEDIA for fact in facts):
         # Only a fact of its own tells that part of the result is unread.
         facts.append(Fact(len(labels), None, UNREAD_MEDIA))
@@ -112,7 +119,10 @@ def _add_facts(facts: list[Fact], document: int, path: Path, value: Any) -> None
         facts.append(Fact(document, path, {} if isinstance(value, Members) else []))
     else:
         for step, item in value if isinstance(value, Members) else enumerate(value):
-            _add_facts(facts, document, (*path, step), item)
+            if isinstance(item, (list, float)):
+                _add_facts(facts, document, (*path, step), item)
+            else:
+                facts.append(Fact(document, (*path, step), item))
 
 
 def _scalar_text(value: Any) -> str:
@@ -147,7 +157,7 @@ def _rendered(heading: str, value: Any) -> Iterator[str]:
     """Keep a record's fields together, and repeat its heading on each passage that it needs."""
     prefix = f"{heading}: " if heading else ""
     if not isinstance(value, list) or not value:
-        yield from _packed(prefix, _sentence_texts(_inline(value, 2**31) or ""), " ")
+        yield from _packed(prefix, sentence_texts(_inline(value, 2**31) or ""), " ")
         return
     is_object = isinstance(value, Members)
     short: list[str] = []
@@ -164,10 +174,6 @@ def _rendered(heading: str, value: Any) -> Iterator[str]:
         yield from _rendered(key, item)
 
 
-def _sentence_texts(text: str) -> Iterator[str]:
-    return (text[start:end] for line in lines(text) for start, end in sentences(text, line))
-
-
 def _packed(prefix: str, parts: Iterable[str], joint: str) -> Iterator[str]:
     if len(prefix.encode()) > PASSAGE_BYTES // 2:
         parts, prefix = [prefix, *parts], ""
@@ -175,12 +181,14 @@ def _packed(prefix: str, parts: Iterable[str], joint: str) -> Iterator[str]:
     held: list[str] = []
     size = 0
     for part in parts:
-        for start, end in pieces(part, (0, len(part)), room):
-            needed = len(part[start:end].encode()) + len(joint)
+        is_short = len(part) <= room and part.isascii()
+        cuts = [part.strip()] if is_short else [part[start:end] for start, end in pieces(part, (0, len(part)), room)]
+        for cut in filter(None, cuts):
+            needed = len(cut.encode()) + len(joint)
             if held and size + needed > room:
                 yield prefix + joint.join(held)
                 held, size = [], 0
-            held.append(part[start:end])
+            held.append(cut)
             size += needed
     if held:
         yield prefix + joint.join(held)

@@ -1,8 +1,7 @@
 """Runs of a sheet's fields, by path and by label, in forms that stay small for half a million fields."""
 
-from array import array
 from collections.abc import ItemsView, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from groundstream.evidence.normalize import Fact, Path
 
@@ -57,24 +56,17 @@ class _Items(ItemsView[Container, range]):
         return self._mapping.in_order()
 
 
-class Labels(Mapping[str, list[range]]):
-    """The runs of fields that each label is about. Their bounds are packed, as a key may label 100,000."""
+class Labels:
+    """The fields that each label is about: some one by one, and some as whole runs."""
 
-    def __init__(self, bounds: dict[str, "array[int]"]) -> None:
-        self._bounds = bounds
+    def __init__(self, points: dict[str, list[int]], runs: dict[str, list[range]]) -> None:
+        self._points, self._runs = points, runs
 
-    def __getitem__(self, label: str) -> list[range]:
-        bounds = self._bounds[label]
-        return list(map(range, bounds[::2], bounds[1::2]))
+    def names(self) -> set[str]:
+        return {*self._points, *self._runs}
 
-    def __contains__(self, label: object) -> bool:
-        return label in self._bounds
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._bounds)
-
-    def __len__(self) -> int:
-        return len(self._bounds)
+    def positions(self, label: str) -> list[int]:
+        return sorted({*self._points.get(label, ()), *chain.from_iterable(dict.fromkeys(self._runs.get(label, ())))})
 
 
 def _containers(facts: Sequence[Fact]) -> dict[Container, range]:
@@ -83,7 +75,9 @@ def _containers(facts: Sequence[Fact]) -> dict[Container, range]:
     start = 0
     for place, members in groupby(facts, _innermost):
         stop = start + len(list(members))
-        for container in [(place[0], place[1][:depth]) for depth in range(len(place[1]) + 1)] if place else ():
+        document, path = place or (0, ())
+        for depth in range(len(path) + 1 if place else 0):
+            container = (document, path[:depth])
             runs[container] = range(runs[container].start if container in runs else start, stop)
         start = stop
     return runs

@@ -6,7 +6,8 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
+from operator import itemgetter
 
 from cachetools import LRUCache, cached
 
@@ -25,6 +26,7 @@ from groundstream.values.identifiers import compact
 from groundstream.values.types import Date, Identifier, Name, Number, Value
 
 __all__ = [
+    "CACHED_WORDS",
     "MAX_NAME_WORDS",
     "PREFIX_LETTERS",
     "Field",
@@ -39,12 +41,12 @@ __all__ = [
 PREFIX_LETTERS = 5
 _NAMING_KEYS = frozenset("id no number num year rank code position".split())
 _CODE_DIGITS = 9
-_CACHED_WORDS = 300_000
+CACHED_WORDS = 300_000
 # A sheet's own tables take this much, so small results fill the cache early and memory levels off.
 _WORDS_IN_ANY_SHEET = 150
 _SHORT_LETTERS = 5
+_NEAR_STEPS = 3
 _SHORT_FORM = re.compile(r"(?<![A-Za-z\d])(?:[A-Z]{2,5}|[A-Za-z][b-df-hj-np-tv-xz]{1,4})(?![A-Za-z\d])")
-_REMEMBERED_READINGS = 20_000
 
 
 @by_word
@@ -55,16 +57,14 @@ def cue(word: str) -> str:
 
 def labels_of(value: Value) -> list[str]:
     """The labels under which a value can identify a record."""
-    match value:
-        case Name():
-            return [value.key]
-        case Identifier():
-            return [f"id:{value.key}"]
-        case Date():
-            return [f"date:{day.month}-{day.day or day.year}" for day in value.days]
-        case Number() if value.size.is_integer() and not (value.unit or value.currencies or value.is_spelled):
-            return [f"number:{value.size:.0f}"]
-    return []
+    if isinstance(value, Name):
+        return [value.key]
+    if isinstance(value, Number):
+        is_label = value.size.is_integer() and not (value.unit or value.currencies or value.is_spelled)
+        return [f"number:{value.size:.0f}"] if is_label else []
+    if isinstance(value, Identifier):
+        return [f"id:{value.key}"]
+    return [f"date:{day.month}-{day.day or day.year}" for day in value.days] if isinstance(value, Date) else []
 
 
 class Sheet:
@@ -72,24 +72,77 @@ class Sheet:
         # For each field, the returned fact that it comes from.
         self.origins, facts = _laid_out(content.facts)
         last_steps = {path[-1] for _, path, _ in facts if path}
-        has_items = any(isinstance(step, int) for step in last_steps)
-        has_pairs = any(isinstance(step, str) and step.lower() == "value" for step in last_steps)
-        borrowed = borrowed_keys(facts) if has_items or has_pairs else {}
-        self.fields = _fields(facts, borrowed)
-        self.runs = Runs(facts)
-        self.labels = self._labels(borrowed, parallel_items(facts) if has_items else {})
-        phrases = {own.stems for own in self.fields}
-        self.words = {word for phrase in phrases for word in phrase}
-        names = {own.fact.value for own in self.fields if own.stems and not own.is_prose}
-        self.words.update(stem(word) for name in names if has_camel_joint(name) for word in split_identifier(name))
-        steps = last_steps.union(path[-1] for _, path in self.runs.containers if path)
+        self._has_items = int in map(type, last_steps)
+        has_pairs = "value" in map(str.lower, map(str, last_steps))
+        self._facts, self._borrowed = facts, borrowed_keys(facts) if self._has_items or has_pairs else {}
+        self.fields = _fields(facts, self._borrowed)
+        self._phrases = {own.stems for own in self.fields}
+        self.words = set(chain.from_iterable(self._phrases))
+        names = {
+            own.fact.value for own in self.fields if 0 < len(own.stems) <= MAX_NAME_WORDS and own.fact.path is not None
+        }
+        self.words.update(stem(word) for name in filter(has_camel_joint, names) for word in split_identifier(name))
+        steps = set(chain.from_iterable(filter(None, map(itemgetter(1), facts))))
         keys = {step for step in steps if isinstance(step, str)} | set(content.labels)
-        self._keys = [key for key in keys if not key.isalpha()]
+        self._keys = keys
         self.key_words = set[str]().union(*map(_key_stems, keys))
         self.all_words = self.words | self.key_words
-        self.key_prefixes = Counter(words[0] for key in keys if len(words := key_words(key)) > 1)
-        self.pairs = {pair for phrase in phrases for pair in pairwise(phrase)}
-        self.gapped_pairs = {pair for phrase in phrases for pair in zip(phrase, phrase[2:], strict=False)}
+        # In words, for the caches.
+        self.size = _WORDS_IN_ANY_SHEET + 4 * len(self.fields) + sum(map(len, self._phrases))
+
+    @cached_property
+    def runs(self) -> Runs:
+        return Runs(self._facts)
+
+    @cached_property
+    def key_prefixes(self) -> Counter[str]:
+        return Counter(words[0] for key in self._keys if len(words := key_words(key)) > 1)
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        return set(chain.from_iterable(map(pairwise, self._phrases)))
+
+    @cached_property
+    def gapped_pairs(self) -> set[tuple[str, str]]:
+        return set(chain.from_iterable(zip(own, own[2:], strict=False) for own in self._phrases if len(own) > 2))
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {value.key for own in self.fields for value in own.values if type(value) is Name}
+
+    @cached_property
+    def postings(self) -> dict[str, list[int]]:
+        """The fields whose value has each stem, in order."""
+        postings = defaultdict(list)
+        for i, field in enumerate(self.fields):
+            for word in set(own) if len(own := field.stems) > 1 else own:
+                postings[word].append(i)
+        return dict(postings)
+
+    @cached_property
+    def key_postings(self) -> dict[str, list[int]]:
+        """The fields that have each stem in the last steps of their path, in no order and with repeats."""
+        by_key, postings = defaultdict(list), defaultdict[str, list[int]](list)
+        for i, (_, path, _) in enumerate(self._facts):
+            for step in path[-_NEAR_STEPS:] if path else ():
+                if type(step) is str:
+                    by_key[step].append(i)
+        for key, positions in by_key.items():
+            for word in key_words(key):
+                postings[stem(word)] += positions
+        return dict(postings)
+
+    def positions(self, label: str) -> list[int]:
+        """The fields that one of `labels` is about, in order."""
+        if label.startswith("word:"):
+            return [i for i in self.postings[label[5:]] if self.fields[i].is_prose]
+        return self._labels.positions(label)
+
+    @cached_property
+    def labels(self) -> set[str]:
+        """Prose is about the words that it holds."""
+        prose = [own.stems for own in self.fields if len(own.stems) > MAX_NAME_WORDS or own.fact.path is None]
+        return self._labels.names().union(map("word:".__add__, set(chain.from_iterable(prose))))
 
     @cached_property
     def prefixes(self) -> set[str]:
@@ -98,9 +151,9 @@ class Sheet:
     @cached_property
     def short_forms(self) -> set[str]:
         """The keys' short words, and those of the values that are in capitals or have no vowel."""
-        keys = {word for own in self.fields for word in own.key}
-        texts = (str(own.fact.value) for own in self.fields if own.stems and not own.is_prose)
-        coded = {code.lower() for text in texts for code in _SHORT_FORM.findall(text)}
+        keys = set(chain.from_iterable({own.key for own in self.fields}))
+        texts = {own.fact.value for own in self.fields if own.stems and not own.is_prose}
+        coded = set(map(str.lower, _SHORT_FORM.findall(" ".join(texts))))
         return {
             word for word in keys | coded if 1 < len(word) <= _SHORT_LETTERS and word.isalpha() and is_content(word)
         }
@@ -109,7 +162,8 @@ class Sheet:
     def compact_text(self) -> str:
         """Every value and key, without the punctuation that varies."""
         values = (own.fact.value for own in self.fields)
-        return " ".join(compact(str(value)) for value in (*values, *self.key_words, *self._keys))
+        keys = (key for key in self._keys if not key.isalpha())
+        return " ".join(map(compact, map(str, (*values, *self.key_words, *keys))))
 
     @cached_property
     def coded_text(self) -> str:
@@ -123,42 +177,39 @@ class Sheet:
         in_keys = {float(digits) for word in self.key_words if (digits := "".join(filter(str.isdecimal, word[:20])))}
         return in_keys | {fragment for own in self.fields for fragment in own.fragments}
 
-    def _labels(self, borrowed: dict[int, str], parallel: dict[int, list[range]]) -> Labels:
-        keyed: dict[str, array[int]] = defaultdict(lambda: array("i"))
-        labels: dict[str, array[int]] = defaultdict(lambda: array("i"))
-        for (_, steps), run in self.runs.containers.items():
+    @cached_property
+    def _labels(self) -> Labels:
+        containers, parallel = self.runs.containers, parallel_items(self._facts) if self._has_items else {}
+        keyed, keyed_runs = defaultdict[str, list[int]](list), defaultdict[str, list[range]](list)
+        points, runs = defaultdict[str, list[int]](list), defaultdict[str, list[range]](list)
+        for (_, steps), run in containers.items():
             if steps and isinstance(steps[-1], str):
-                keyed[steps[-1]].extend((run.start, run.stop))
-        for i, key in borrowed.items():
-            keyed[key].extend((i, i + 1))
+                keyed_runs[steps[-1]].append(run)
+        for i, key in self._borrowed.items():
+            keyed[key].append(i)
         named = {(f.fact.document, f.fact.path[:-1]) for f in self.fields if f.stems and f.fact.path}
-        for i, field in enumerate(self.fields):
-            path = field.fact.path
-            if path and isinstance(path[-1], str):
-                keyed[path[-1]].extend((i, i + 1))
-            if path is None or len(field.stems) > MAX_NAME_WORDS:
-                # Prose is about the words that it holds.
-                for word in set(field.stems):
-                    labels[f"word:{word}"].extend((i, i + 1))
-            elif path and (field.stems or (field.key and field.key[-1] in _NAMING_KEYS)):
-                run = self.runs.containers[_record(field.fact, named)]
-                bounds = [run.start, run.stop]
-                bounds += [bound for own in parallel[i] for bound in (own.start, own.stop)] if i in parallel else ()
+        for i, field in enumerate(self.fields) if containers else ():
+            if not (path := field.fact.path):
+                continue
+            if isinstance(path[-1], str):
+                keyed[path[-1]].append(i)
+            if 0 < len(field.stems) <= MAX_NAME_WORDS or (
+                not field.stems and field.key and field.key[-1] in _NAMING_KEYS
+            ):
+                record = (containers[_record(field.fact, named)], *parallel.get(i, ()))
                 for value in field.values:
                     if len(field.values) == 1 or not isinstance(value, Number):
                         for label in labels_of(value):
-                            labels[label].extend(bounds)
-        for key, own in keyed.items():
+                            runs[label] += record
+        for key in {*keyed, *keyed_runs}:
             for label in _key_labels(key):
-                labels[label].extend(own)
-        return Labels(dict(labels))
+                points[label] += keyed.get(key, ())
+                if key in keyed_runs:
+                    runs[label] += keyed_runs[key]
+        return Labels(points, runs)
 
 
-@cached(
-    LRUCache(_CACHED_WORDS, getsizeof=lambda sheet: _WORDS_IN_ANY_SHEET + 4 * len(sheet.fields) + len(sheet.pairs)),
-    key=lambda piece: piece.key,
-    lock=threading.Lock(),
-)
+@cached(LRUCache(CACHED_WORDS, getsizeof=lambda sheet: sheet.size), key=lambda piece: piece.key, lock=threading.Lock())
 def sheet_of(piece: Piece) -> Sheet:
     return Sheet(piece.content)
 
@@ -172,25 +223,11 @@ def _laid_out(returned: Sequence[Fact]) -> tuple[Sequence[int], Sequence[Fact]]:
 
 
 def _fields(facts: Sequence[Fact], borrowed: dict[int, str]) -> list[Field]:
-    """The records of a list repeat their values, and each is read once."""
     decimals = declared_decimals(facts)
-    read: dict[tuple[object, ...], Field] = {}
-    fields = []
-    for i, fact in enumerate(facts):
-        document, path, value = fact
-        scale = decimals.get((document, path[:-1])) if decimals and path else None
-        if not path or len(path) < 2 or i in borrowed or isinstance(value, list | dict):
-            fields.append(read_field(fact, borrowed.get(i), scale))
-            continue
-        steps = (path[-1] if isinstance(path[-1], str) else path[:-1], isinstance(path[-2], str) and path[-2])
-        if same := read.get(alike := (steps, type(value), value, scale)):
-            fields.append(Field(fact, same.key, same.values, same.fragments, same.stems))
-            continue
-        if len(read) == _REMEMBERED_READINGS:
-            read.clear()
-        read[alike] = own = read_field(fact, None, scale)
-        fields.append(own)
-    return fields
+    if not (borrowed or decimals):
+        return [read_field(fact, None, None) for fact in facts]
+    scales = (decimals.get((document, path[:-1])) if path else None for document, path, _ in facts)
+    return list(map(read_field, facts, map(borrowed.get, range(len(facts))), scales))
 
 
 @lru_cache(maxsize=4096)

@@ -1,9 +1,9 @@
 """The collections in a turn's results, as rows: a list, a printed table, or an object of like things by name."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from groundstream.evidence.endings import LOOKS_UP, tool_words
 from groundstream.evidence.ledger import Ledger
@@ -57,20 +57,24 @@ def find_tables(ledger: Ledger) -> list[Table]:
     tables: list[Table] = []
     for owner in reversed(range(len(ledger.evidence))):
         if ledger.evidence[owner].is_retrieved and len(ledger.sheets[owner].fields) <= _MAX_FIELDS:
-            tables += sorted(_tables_of(ledger, owner), key=lambda own: len(own.path))[: _MAX_TABLES // 3]
+            tables += [Table(ledger, owner, path, rows) for path, rows in ledger.of_piece(_collections, owner)]
         if len(tables) >= _MAX_TABLES:
             break
     return tables
 
 
-def _tables_of(ledger: Ledger, owner: int) -> Iterator[Table]:
+def _collections(ledger: Ledger, owner: int) -> list[tuple[Path, dict[str | int, range]]]:
     start, children = ledger.starts[owner], defaultdict[tuple[int, Path], dict[str | int, range]](dict)
     for (document, path), run in ledger.sheets[owner].runs.items():
         if path:
             children[document, path[:-1]][path[-1]] = range(start + run.start, start + run.stop)
-    for (_, path), rows in children.items():
-        if isinstance(next(iter(rows)), int) or _are_alike(ledger, rows, len(path) + 1):
-            yield Table(ledger, owner, path, rows)
+    outermost = sorted(((path, rows) for (_, path), rows in children.items()), key=lambda own: len(own[0]))
+    found = (
+        (path, rows)
+        for path, rows in outermost
+        if isinstance(next(iter(rows)), int) or _are_alike(ledger, rows, len(path) + 1)
+    )
+    return list(islice(found, _MAX_TABLES // 3))
 
 
 def _are_alike(ledger: Ledger, rows: dict[str | int, range], depth: int) -> bool:

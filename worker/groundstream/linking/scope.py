@@ -2,14 +2,13 @@
 
 import math
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
 from groundstream.answer.structure import Answer, Word
-from groundstream.evidence.ledger import Ledger
+from groundstream.evidence.ledger import Ledger, Positions
 from groundstream.evidence.sheet import MAX_NAME_WORDS, cue, labels_of, name_key
 from groundstream.text.memo import by_word
 from groundstream.text.sentences import Range
@@ -33,6 +32,7 @@ class Scopes:
         self.values = _outermost([*stated, *self._names()])
         self._starts = [value.start for value in self.values]
         self._ring_labels: dict[Range, list[_Labelled]] = {}
+        self._pointers: dict[str, tuple[Positions, float, float]] = {}
 
     def word_at(self, place: Range) -> Word:
         return self.answer.word_from(place[0])
@@ -76,15 +76,22 @@ class Scopes:
 
     def relevance(self, place: Range) -> np.ndarray:
         """For each field, how strongly the text around the place points at it. Rare and near labels count most."""
-        scores = np.zeros(len(self.ledger.fields))
-        seen: set[str] = set()
+        reaches, weights, seen = [], [], set[str]()
         for distance, ring in enumerate(self.rings(place)):
             for label in sorted(self.labels(ring, place) - seen):
                 seen.add(label)
-                reach = self.ledger.reach(label)
-                weight = 0.5 if label.startswith("word:") else 1.0
-                scores[reach] += weight * _NEARNESS**distance * (1 + 0.2 * math.log(len(scores) / len(reach)))
-        return scores
+                reach, weight, rarity = self._pointers.get(label) or self._pointer(label)
+                reaches.append(reach)
+                weights.append(weight * _NEARNESS**distance * rarity)
+        if not reaches:
+            return np.zeros(len(self.ledger.fields))
+        shares = np.array(weights).repeat(list(map(len, reaches)))
+        return np.bincount(np.concatenate(reaches), shares, len(self.ledger.fields))
+
+    def _pointer(self, label: str) -> tuple[Positions, float, float]:
+        reach, weight = self.ledger.reach(label), 0.5 if label.startswith("word:") else 1.0
+        self._pointers[label] = reach, weight, 1 + 0.2 * math.log(len(self.ledger.fields) / len(reach))
+        return self._pointers[label]
 
     def column(self, place: Range) -> list[Range]:
         """The heading of a table cell's column."""
@@ -104,11 +111,7 @@ class Scopes:
         return [(sentence.line[0], end)] if end > 0 else []
 
     def _names(self) -> Iterator[Name]:
-        lengths: dict[str, set[int]] = defaultdict(set)
-        for key in self.ledger.names:
-            parts = key.removeprefix("name:").split(" ")
-            lengths[parts[0]].add(len(parts))
-        words = self.answer.words
+        lengths, words = self.ledger.name_lengths, self.answer.words
         position = 0
         while position < len(words):
             if words[position].stem not in lengths:

@@ -39,13 +39,14 @@ def shown_results(assessment: Assessment, ruling: Ruling, with_excerpts: bool) -
     owners = [owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result"]
     cited = list(dict.fromkeys(span.evidence.source for span in ruling.spans if span.evidence))[:_RESULTS]
     ended = {own.owner: own for own in assessment.review.outcomes}
-    for owner in owners:
+    latest = set(owners[-_RESULTS:])
+    for owner in owners if cited else owners[-_RESULTS:]:
         piece = ledger.evidence[owner]
-        if owner in owners[-_RESULTS:] or piece.source in cited:
+        if owner in latest or piece.source in cited:
             yield CallResult(
                 source=piece.source,
                 tool=piece.call.name[:_ARGUMENT_CHARS] if piece.call else None,
-                outcome=(ended.get(owner) or outcome_of(ledger, owner)).state,
+                outcome=(ended.get(owner) or ledger.of_piece(outcome_of, owner)).state,
                 arguments=piece.call.arguments[:_ARGUMENT_CHARS] if piece.call and with_excerpts else None,
                 excerpt=messages[piece.position].text[:_RESULT_CHARS] if with_excerpts else None,
             )

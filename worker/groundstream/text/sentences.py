@@ -38,6 +38,14 @@ def sentences(text: str, line: Range) -> Iterator[Range]:
     yield from _trimmed(text, start, end)
 
 
+def sentence_texts(text: str) -> Iterator[str]:
+    for line in _LINE.findall(text):
+        if _SENTENCE_END.search(line):
+            yield from [line[start:end] for start, end in sentences(line, (0, len(line)))]
+        elif stripped := line.strip():
+            yield stripped
+
+
 def clauses(text: str, sentence: Range) -> Iterator[Range]:
     start, end = sentence
     for match in _CLAUSE_END.finditer(text, start, end):
