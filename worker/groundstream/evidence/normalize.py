@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from groundstream.evidence.cleaning import without_control_codes, without_media
+from groundstream.evidence.escapes import with_line_breaks
 from groundstream.evidence.parsing import Members, SpelledNumber, documents, embedded
 from groundstream.evidence.placeholders import is_placeholder
 from groundstream.formats.decoding import valid_text
@@ -14,7 +15,7 @@ from groundstream.text.sentences import pieces, sentence_texts
 from groundstream.transcripts import UNREAD_MEDIA
 
 # Part of every cache key. Raise it whenever the output of `normalize` changes.
-NORMALIZER_VERSION = 3
+NORMALIZER_VERSION = 4
 PASSAGE_BYTES = 400
 _MAX_DEPTH = 200
 _PLAIN_KEY = re.compile(r"[^\W\d]\w*")
@@ -52,7 +53,7 @@ def normalize(text: str, with_passages: bool = True) -> Normalized:
     text, has_media = without_media(without_control_codes(text))
     for number, document in enumerate(documents(text)):
         labels.append(document.label)
-        value = document.value if document.is_text else _unwrapped(document.value, 0)
+        value = with_line_breaks(document.value) if document.is_text else _unwrapped(document.value, 0)
         if isinstance(value, str) and (document.is_text or len(value) > PASSAGE_BYTES):
             parts = list(sentence_texts(value))
             facts += [Fact(number, None, part) for part in parts]
