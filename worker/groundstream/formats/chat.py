@@ -13,6 +13,7 @@ from groundstream.formats.envelope import Shape
 from groundstream.formats.joining import conversation_of
 from groundstream.formats.logprobs import read_tokens
 from groundstream.formats.misplaced import refuse_misplaced_text
+from groundstream.formats.plain import is_plain, plain_message
 from groundstream.formats.tools import read_tools
 from groundstream.transcripts import Call, Conversation
 
@@ -61,8 +62,10 @@ def is_chat(request: Record, _response: Record) -> bool:
 
 
 def read_chat(request: Record, response: Record) -> Conversation:
-    body = ChatBody.model_validate(request)
-    for listed in request["messages"]:
+    messages = request["messages"]
+    history = messages[:-1] if isinstance(messages, list) and all(map(is_plain, messages)) else []
+    body = ChatBody.model_validate(request | {"messages": messages[-1:]} if history else request)
+    for listed in messages[len(history) :]:
         refuse_misplaced_text(listed)
     drafts, logprobs = [_draft(message) for message in body.messages], body.logprobs
     reply = response or (request if "choices" in request else {})
@@ -76,7 +79,8 @@ def read_chat(request: Record, response: Record) -> Conversation:
         logprobs = choice.get("logprobs")
     if drafts and (tokens := read_tokens(logprobs)):
         drafts[-1].tokens = tokens
-    conversation = conversation_of(drafts, read_tools(body.functions if body.tools is None else body.tools))
+    tools = read_tools(body.functions if body.tools is None else body.tools)
+    conversation = conversation_of([*map(plain_message, history), *drafts], tools)
     return replace(conversation, time=rfc_3339(reply.get("created")))
 
 

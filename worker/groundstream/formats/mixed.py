@@ -13,6 +13,7 @@ from groundstream.formats.drafts import Draft
 from groundstream.formats.gemini import gemini_draft
 from groundstream.formats.joining import conversation_of
 from groundstream.formats.langchain import is_langchain_message, langchain_draft, state_of
+from groundstream.formats.plain import is_plain
 from groundstream.formats.pydantic_ai import is_pydantic_message, pydantic_drafts
 from groundstream.formats.responses import is_held_by_provider, item_drafts
 from groundstream.formats.sharegpt import chatml_messages, is_sharegpt_message, sharegpt_drafts
@@ -175,6 +176,8 @@ def _drafts(messages: list[Record]) -> list[Draft]:
 
 
 def _reader(message: Record) -> Reader:
+    if is_plain(message):
+        return chat_drafts
     if is_pydantic_message(message):
         return pydantic_drafts
     if is_sharegpt_message(message):

@@ -26,6 +26,8 @@ _MAX_WRAPPINGS = 4
 def read_result(content: Any, depth: int = 0) -> tuple[str, bool]:
     """The text, and whether an MCP reply in it reports a failure."""
     value = _parsed(content) if isinstance(content, str) else content
+    if value is content and isinstance(content, str):
+        return content, False
     if depth < _MAX_WRAPPINGS and isinstance(value, dict) and value.get("jsonrpc") == "2.0":
         if _is_mcp_reply(value.get("result")) or _is_mcp_resource(value.get("result")):
             return read_result(value["result"], depth + 1)
@@ -72,7 +74,7 @@ def unsealed(result: Any) -> Any:
 
 
 def _parsed(content: str, always: bool = False) -> Any:
-    is_wrapped = content.lstrip()[:1] in ("[", "{") and any(mark in content for mark in _WRAPPER_MARKS)
+    is_wrapped = content.lstrip()[:1] in ("[", "{") and any(map(content.__contains__, _WRAPPER_MARKS))
     try:
         return made_strict(json.loads(content)) if always or is_wrapped else content
     except (ValueError, RecursionError):
