@@ -11,7 +11,7 @@ from groundstream.events import Risk, severity
 from groundstream.evidence.pieces import Exhibit
 from groundstream.readers.observation import Flags, Observation, fact_words, runs
 from groundstream.review import Review
-from groundstream.text.words import stem_set
+from groundstream.text.words import letter_runs, stem_set
 from groundstream.values.types import Date, Number
 
 WEIGHTS = {
@@ -25,6 +25,9 @@ WEIGHTS = {
 _HEDGE = re.compile(
     r"\b(?:(?i:i (?:think|believe|guess|suspect)|might|maybe|possibly|perhaps|probably|not (?:sure|certain)|it seems)"
     r"|(?<!\d )(?<!\bin )(?<!\bof )(?<!\bsince )(?<!\buntil )may(?! (?:\d|I\b|we\b)))\b"
+)
+_HEDGE_WORDS = frozenset(
+    b"think believe guess suspect might maybe possibly perhaps probably sure certain seems may".split()
 )
 _CONFIDENT = stem_set("definitely guaranteed always undoubtedly")
 _LENGTH_RATIO = 3
@@ -43,8 +46,10 @@ def assess_risk(
 
 def _triggered(exhibit: Exhibit, review: Review, seen: Observation) -> Iterator[str]:
     answer, transcript = exhibit.answer, exhibit.turn.transcript
-    cited = [answer.cited_sentence(citation) for citation in answer.citations]
-    is_uncited = ~np.isin(seen.sentences, cited)
+    is_cited = np.zeros(len(answer.sentences), dtype=bool)
+    for citation in answer.citations:
+        is_cited[answer.cited_sentence(citation)] = True
+    is_uncited = ~is_cited[seen.sentences]
     specifics = (
         answer.word_range(value.start, value.end).start
         for value, _ in review.values.standings
@@ -53,7 +58,9 @@ def _triggered(exhibit: Exhibit, review: Review, seen: Observation) -> Iterator[
     returned = sum(len(message.text) for message in exhibit.turn.history if message.role == "tool")
     returned += sum(map(len, transcript.sources.values()))
     tests = {
-        "uncertainty_language": bool(_HEDGE.search(answer.text)),
+        "uncertainty_language": bool(
+            not _HEDGE_WORDS.isdisjoint(letter_runs(answer.text)) and _HEDGE.search(answer.text)
+        ),
         "unsourced_specifics": any(is_uncited[word] for word in specifics),
         "confident_overreach": _overreaches(seen),
         "unsourced_named_entities": _has_new_name(answer, review, seen, is_uncited),
@@ -64,6 +71,8 @@ def _triggered(exhibit: Exhibit, review: Review, seen: Observation) -> Iterator[
 
 
 def _overreaches(seen: Observation) -> bool:
+    if _CONFIDENT.isdisjoint(seen.stems):
+        return False
     is_confident = seen.is_statement & np.array([stem in _CONFIDENT for stem in seen.stems])
     content, novel = (
         np.bincount(seen.sentences, flags & ~is_confident) for flags in (seen.columns["content"], seen.is_novel)
@@ -81,7 +90,9 @@ def _has_new_name(answer: Answer, review: Review, seen: Observation, is_uncited:
         for number, (one, other) in enumerate(pairwise(words), start):
             # A sentence's first word has a capital whether or not it is part of a name.
             is_opening = not seen.columns["capital"][number] and not seen.is_novel[number + 1]
-            is_known = any((one.stem, other.stem) in s.pairs or {one.stem, other.stem} <= s.key_words for s in sheets)
-            if answer.text[one.end : other.start] == " " and not (is_known or is_opening):
+            if is_opening or answer.text[one.end : other.start] != " ":
+                continue
+            pair = (one.stem, other.stem)
+            if not any(pair in sheet.pairs or sheet.key_words.issuperset(pair) for sheet in reversed(sheets)):
                 return True
     return False

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from groundstream.answer.citations import Citation, find_citations
 from groundstream.answer.markup import Blocks, without_markup
 from groundstream.text.sentences import LIST_MARKER, Range, clauses, lines, sentences
-from groundstream.text.words import WORD, stem
+from groundstream.text.words import stem, word_pattern
 
 _TABLE_RULE = re.compile(r"[|:\s-]+")
 _ITEM_NUMBER = re.compile(r"^[ \t]*\d{1,3}\.(?= )", re.MULTILINE)
@@ -52,13 +52,16 @@ class Answer:
         self.sentences = _outlined_sentences(self.text, self.blocks)
         self.clauses: list[Range] = []
         self.words: list[Word] = []
+        find_words = word_pattern(self.text).finditer
         for number, sentence in enumerate(self.sentences):
             for clause in clauses(self.text, (sentence.start, sentence.end)):
-                for match in WORD.finditer(self.text, *clause):
-                    self.words.append(
-                        Word(*match.span(), match.group(), stem(match.group()), len(self.clauses), number)
-                    )
+                place = len(self.clauses)
+                self.words += [
+                    Word(match.start(), match.end(), text := match[0], stem(text), place, number)
+                    for match in find_words(self.text, *clause)
+                ]
                 self.clauses.append(clause)
+        self.stems = [word.stem for word in self.words]
         self._starts = [word.start for word in self.words]
         self._ends = [word.end for word in self.words]
 

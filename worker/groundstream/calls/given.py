@@ -2,13 +2,16 @@
 
 import re
 from functools import cached_property
+from operator import or_
 
 import numpy as np
 
+from groundstream.evidence.dossier import cumulative
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.pieces import Exhibit
 from groundstream.text.words import WORD, folded, is_content, stems
 from groundstream.values import find_values
+from groundstream.values.identifiers import compact
 from groundstream.values.types import Number, Value
 
 _RECENT_ANSWERS = 6
@@ -20,7 +23,45 @@ _NAME = re.compile(r"(?<![.!?]\s)(?<!^)\b[A-Z][\w&]+")
 
 
 def squeezed(text: str) -> str:
-    return _NOT_ALPHANUMERIC.sub("", folded(text))
+    return compact(text) if text.isascii() else _NOT_ALPHANUMERIC.sub("", folded(text))
+
+
+def _passages(ledger: Ledger, first: int) -> list[str]:
+    return [passage for piece in ledger.evidence[first:] for passage in piece.content.passages]
+
+
+@cumulative()
+def _squeezed_lines(ledger: Ledger, first: int) -> str:
+    return "".join([f"{squeezed(passage)}\n" for passage in _passages(ledger, first)])
+
+
+@cumulative(or_)
+def _tokens(ledger: Ledger, first: int) -> set[str]:
+    return set(_TOKEN.findall(folded("\n".join(_passages(ledger, first)))))
+
+
+@cumulative(or_)
+def _words(ledger: Ledger, first: int) -> set[str]:
+    return _with_openings(set[str]().union(*(sheet.all_words for sheet in ledger.sheets[first:])))
+
+
+def _with_openings(words: set[str]) -> set[str]:
+    return words | {word[:4] for word in words}
+
+
+@cumulative()
+def _values(ledger: Ledger, first: int) -> list[Value]:
+    return [value for _, field in ledger.fields_from(first) for value in field.values]
+
+
+@cumulative(or_)
+def _sizes(ledger: Ledger, first: int) -> set[float]:
+    fields = ledger.fields[ledger.starts[first] :]
+    return _sizes_of([value for field in fields for value in field.values]).union(*(own.fragments for own in fields))
+
+
+def _sizes_of(values: list[Value]) -> set[float]:
+    return {amount.size for value in values if isinstance(value, Number) for amount in value.amounts}
 
 
 class Given:
@@ -49,31 +90,29 @@ class Given:
         return own in self._tokens if is_short else own in self.text
 
     @cached_property
-    def _passages(self) -> list[str]:
-        return [*(passage for piece in self._exhibit.evidence for passage in piece.content.passages), self._proposed]
-
-    @cached_property
     def _tokens(self) -> set[str]:
-        return set(_TOKEN.findall(folded("\n".join(self._passages))))
+        return _tokens(self.ledger).union(_TOKEN.findall(folded(self._proposed)))
 
     @cached_property
     def text(self) -> str:
         """Letters and digits alone, so that `UA 482` holds `UA482`."""
-        return "\n".join(map(squeezed, self._passages))
+        return _squeezed_lines(self.ledger) + squeezed(self._proposed)
 
     @cached_property
     def words(self) -> set[str]:
-        known = set(stems(self._proposed)).union(*(sheet.all_words for sheet in self.ledger.sheets))
-        return known | {word[:4] for word in known if len(word) >= 4}
+        return _words(self.ledger) | _with_openings(set(stems(self._proposed)))
 
     @cached_property
     def values(self) -> list[Value]:
-        return [value for field in self.ledger.fields for value in field.values] + find_values(self._proposed)
+        return _values(self.ledger) + self._proposed_values
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        stated = (amount.size for value in self.values if isinstance(value, Number) for amount in value.amounts)
-        return np.unique([*stated, *(size for field in self.ledger.fields for size in field.fragments)])
+        return np.fromiter(_sizes(self.ledger) | _sizes_of(self._proposed_values), float)
+
+    @cached_property
+    def _proposed_values(self) -> list[Value]:
+        return find_values(self._proposed)
 
     @cached_property
     def asked_numbers(self) -> list[Number]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -110,8 +110,13 @@ def _is_offered(value: Any, rules: Any) -> bool:
         return False
     if rules.keys() & {"enum", "const", "$ref"} or "'enum'" in str(rules.get("anyOf", ""))[:5000]:
         return True
-    defaults = [str(rules.get("default", "")), *_DEFAULT.findall(str(rules.get("description", ""))[:2000])]
-    return any(squeezed(str(value).removesuffix(".0")) in squeezed(text) for text in defaults)
+    defaults = (squeezed(str(rules.get("default", ""))), *_defaults_in(str(rules.get("description", ""))[:2000]))
+    return any(squeezed(str(value).removesuffix(".0")) in text for text in defaults)
+
+
+@lru_cache(maxsize=1024)
+def _defaults_in(description: str) -> tuple[str, ...]:
+    return tuple(map(squeezed, _DEFAULT.findall(description)))
 
 
 def _is_invented(key: str, value: Any, is_required: bool, spare: _Leftovers, given: Given) -> bool:

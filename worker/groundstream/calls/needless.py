@@ -29,8 +29,7 @@ _ANSWERS_QUESTIONS = stem_set(
 
 def why_needless(tools: tuple[Tool, ...], called: Tool, arguments: str, has_invented: bool, given: Given) -> str | None:
     """Only a conversation's first call is judged, since a later one may follow from a result."""
-    asked = _prefixes(given.asked)
-    if given.has_results or not given.is_english or not asked:
+    if given.has_results or not given.is_english or not (asked := _prefixes(given.asked)):
         return None
     if content_stems(_about(called)) & _ANSWERS_QUESTIONS and asked & _prefixes(arguments):
         return None

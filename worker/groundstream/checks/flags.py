@@ -3,13 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import compress
+from operator import add, or_
 
 import numpy as np
 
 from groundstream.answer.acts import YES_OR_NO, Act
 from groundstream.answer.negation import OFF_WORDS, denial_of
 from groundstream.answer.structure import Answer
+from groundstream.evidence.dossier import cumulative, join_each
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.sheet import Field, key_words
 from groundstream.findings import Confirmed, Finding, fault
@@ -66,18 +67,15 @@ def flags(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
     # A field is spoken of where its key's words stand close together in one clause.
     scopes, acts = turn.scopes, turn.acts
     ledger, answer = scopes.ledger, scopes.answer
-    by_phrase: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    checklists, phrases = _checklists(ledger), dict[object, tuple[str, ...]]()
-    is_retrieved, parents = ledger.is_retrieved.tolist(), ledger.parents.tolist()
-    for position, field in enumerate(ledger.fields):
-        is_flag = _is_flag(field) or (len(field.stems) == 1 and parents[position] in checklists)
-        if is_flag and is_retrieved[position] and (path := field.fact.path):
-            key = (ledger.owners[position], field.key, field.fact.value is None, field.key in _SWITCHES and path[-2:-1])
-            if phrase := phrases[key] if key in phrases else phrases.setdefault(key, _phrase(scopes, position)):
-                by_phrase[phrase].append(position)
-    places = _word_places(answer) if by_phrase else {}
+    by_phrase, checklists = _by_phrase(ledger), _checklists(ledger)
+    places = (
+        _word_places(answer, {word[:2] for phrase in by_phrase for word in ("".join(phrase), phrase[-1])})
+        if by_phrase
+        else {}
+    )
     for phrase, positions in by_phrase.items():
-        for first, last, is_prefixed in _mentions(answer, phrase, places):
+        is_met = phrase[-1] in places or "".join(phrase) in places
+        for first, last, is_prefixed in _mentions(answer, phrase, places) if is_met else ():
             if acts[first] != Act.STATEMENT or _is_in_name(scopes, first, last):
                 continue
             found = _judge(scopes, positions, (first, last, is_prefixed), checklists)
@@ -101,11 +99,27 @@ def _wrong_yes_or_no(
         yield Confirmed(*reply.span(1))
 
 
-def _checklists(ledger: Ledger) -> set[int]:
+@cumulative(join_each(add))
+def _by_phrase(ledger: Ledger, first: int) -> dict[tuple[str, ...], list[int]]:
+    found, phrases = defaultdict(list), dict[object, tuple[str, ...]]()
+    checklists, parents = _checklists(ledger), ledger.parents
+    for position, field in ledger.returned_from(first):
+        is_listed = bool(checklists) and len(field.stems) == 1 and parents.item(position) in checklists
+        if (path := field.fact.path) and (is_listed or _is_flag(field)):
+            key = (ledger.owners[position], field.key, field.fact.value is None, field.key in _SWITCHES and path[-2:-1])
+            if phrase := phrases[key] if key in phrases else phrases.setdefault(key, _phrase(ledger, position)):
+                found[phrase].append(position)
+    return found
+
+
+@cumulative(or_)
+def _checklists(ledger: Ledger, first: int) -> set[int]:
     """Objects that are mostly flags. There null means unknown, and a word such as `free` means yes."""
-    sizes = Counter(ledger.parents.tolist())
-    flags = Counter(compress(ledger.parents.tolist(), map(_is_flag, ledger.fields)))
-    return {parent for parent, count in flags.items() if count > _MOSTLY * sizes[parent]}
+    flagged = [at for at, field in ledger.returned_from(first) if len(field.stems) < 2 and _is_flag(field)]
+    if not flagged:
+        return set()
+    sizes, flags = Counter(ledger.parents[ledger.starts[first] :].tolist()), Counter(ledger.parents[flagged].tolist())
+    return {parent for parent, count in flags.items() if parent >= 0 and count > _MOSTLY * sizes[parent]}
 
 
 def _is_in_name(scopes: Scopes, first: int, last: int) -> bool:
@@ -133,8 +147,8 @@ def _truth(field: Field) -> bool | None:
     return _TRUTHS.get(value.lower(), field.stems[0] not in OFF_WORDS)
 
 
-def _phrase(scopes: Scopes, position: int) -> tuple[str, ...]:
-    field = scopes.ledger.fields[position]
+def _phrase(ledger: Ledger, position: int) -> tuple[str, ...]:
+    field = ledger.fields[position]
     if any(map(is_negation, field.key)):
         return ()
     if field.key[-2:] in _IN_STOCK and field.fact.value is not None:
@@ -144,8 +158,7 @@ def _phrase(scopes: Scopes, position: int) -> tuple[str, ...]:
     key = key_words(above[0]) if above and isinstance(above[0], str) else field.key
     words = [word for word in key if stem(word) not in _EMPTY_KEY_WORDS]
     # A first word that other keys of the object share, as in `userName` and `userActive`, is a namespace.
-    owner = scopes.ledger.owners[position]
-    if len(words) > 1 and scopes.ledger.sheets[owner].key_prefixes[words[0]] > 1:
+    if len(words) > 1 and ledger.sheets[ledger.owners[position]].key_prefixes[words[0]] > 1:
         words = words[1:]
     content = [word for word in words if is_content(word)]
     if (len(content) == 1 and (words[-1] != content[0] or words[0] == "all")) or (
@@ -155,18 +168,22 @@ def _phrase(scopes: Scopes, position: int) -> tuple[str, ...]:
     return tuple(stem(word) for word in content if len(word) > 2)
 
 
-def _word_places(answer: Answer) -> dict[str, list[tuple[int, int, bool]]]:
-    """Where each stem stands: alone, hyphenated over two words, or behind `un` or `non`."""
+def _word_places(answer: Answer, openings: set[str]) -> dict[str, list[tuple[int, int, bool]]]:
+    """Where each stem stands: alone, hyphenated over two words, or behind `un` or `non`.
+
+    Two words are joined only where they may begin with one of the `openings`.
+    """
     places = defaultdict(list)
     for i, word in enumerate(answer.words):
         places[word.stem].append((i, i, False))
-        if prefixed := _PREFIXED.fullmatch(word.text):
+        if word.text[0] in "uUnN" and (prefixed := _PREFIXED.fullmatch(word.text)):
             places[stem(prefixed.group(1))].append((i, i, True))
         if word.stem in _CONTRARIES and not word.text.endswith(("s", "ing", "se")):
             places[_CONTRARIES[word.stem]].append((i, i, True))
         if word.stem == "out" and i and answer.words[i - 1].stem == "sold":
             places["stock"].append((i - 1, i, True))
-        joint = answer.text[answer.words[i - 1].end : word.start] if i else ""
+        may_join = i and (len(last := answer.stems[i - 1]) < 4 or last[:2] in openings)
+        joint = answer.text[answer.words[i - 1].end : word.start] if may_join else ""
         if joint == "-" or (joint == " " and is_content(answer.words[i - 1].text)):
             places[_joined_stem(answer.words[i - 1].text + word.text.lower())].append((i - 1, i, False))
     return places

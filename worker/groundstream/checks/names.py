@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import or_
 
 import numpy as np
 
 from groundstream.answer.structure import Word
+from groundstream.evidence.dossier import cumulative
 from groundstream.evidence.endings import latest_results
+from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.sheet import Field, cue
 from groundstream.findings import Confirmed, Finding, fault
 from groundstream.linking.scope import Scopes
@@ -45,14 +48,8 @@ def names(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
     new = [run for run in runs if not any(word.stem in known for word in run)][:_MAX_NAMES]
     if not new:
         return
-    codes = {f.fact.value.lower() for f in ledger.fields if len(f.stems) == 1 and _CODE.fullmatch(f.fact.value)}
-    said = {word.stem for word in answer.words}
-    unsaid = [
-        at
-        for at, field in enumerate(ledger.fields)
-        if ledger.is_retrieved[at] and ledger.is_single[at] and field.stems and said.isdisjoint(field.stems)
-        if str(field.fact.value).istitle() and not any(map(str.isdigit, str(field.fact.value)))
-    ]
+    codes, said = _codes(ledger), set(answer.stems)
+    unsaid = [at for at in _titles(ledger) if said.isdisjoint(ledger.fields[at].stems)]
     for run in new:
         place = (run[0].start, run[-1].end)
         before = answer.words_in(scopes.sentence(place)[0], place[0])
@@ -76,6 +73,19 @@ def names(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
             yield fault("stray_name", *place, ledger.cite(position))
         elif len(new) <= _FEW_NAMES and (position := _nearest_unsaid(scopes, place, said)) is not None:
             yield fault("new_name", *place, ledger.cite(position))
+
+
+@cumulative(or_)
+def _codes(ledger: Ledger, first: int) -> set[str]:
+    words = (own.fact.value for _, own in ledger.fields_from(first) if len(own.stems) == 1)
+    return {word.lower() for word in words if _CODE.fullmatch(word)}
+
+
+@cumulative()
+def _titles(ledger: Ledger, first: int) -> list[int]:
+    texts = ((at, own, str(own.fact.value)) for at, own in ledger.returned_from(first) if own.stems)
+    titles = ((at, own) for at, own, text in texts if text.istitle() and not any(map(str.isdigit, text)))
+    return [at for at, own in titles if not own.is_prose and own.is_single]
 
 
 def _proper_runs(scopes: Scopes) -> list[list[Word]]:

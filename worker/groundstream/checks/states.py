@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from operator import or_
 
+from groundstream.evidence.dossier import cumulative
+from groundstream.evidence.ledger import Ledger
 from groundstream.findings import Confirmed, Finding, fault
 from groundstream.linking.scope import Scopes
 from groundstream.linking.turn import LinkedTurn
@@ -26,12 +30,12 @@ def states(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
     scopes, outcomes = turn.scopes, turn.outcomes
     answer, ledger = scopes.answer, scopes.ledger
     said = [(word.stem, (word.start, word.end)) for word in answer.words if word.stem in _ANY_STATE]
-    for first, second in zip(answer.words, answer.words[1:], strict=False):
-        if state := STATE_PHRASES.get((first.stem, second.stem)):
-            said.append((state, (first.start, second.end)))
+    for i, pair in enumerate(pairwise(answer.stems)):
+        if pair in STATE_PHRASES:
+            said.append((STATE_PHRASES[pair], (answer.words[i].start, answer.words[i + 1].end)))
     if not said:
         return
-    heard = {word for sheet in ledger.sheets_of("result", "source", "user") for word in sheet.all_words & _ANY_STATE}
+    heard = _heard(ledger)
     # An error need not hold the word `failed`.
     if any(outcome.state == "failed" for outcome in outcomes):
         said = [(word, place) for word, place in said if word not in _FAILURES]
@@ -46,14 +50,8 @@ def states(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
         yield from (Confirmed(*place, is_loose=True) for place in synonyms)
         if not (unheard := named - returned):
             continue
-        # Outside a list, `success` is about the call, and not about the thing that it acted on.
-        unsaid = [
-            at
-            for at, field in enumerate(ledger.fields)
-            if ledger.is_retrieved[at] and field.fact.path and len(field.stems) <= _STATE_WORDS
-            if field.stems != ("success",) or any(isinstance(step, int) for step in field.fact.path)
-            if (own := {states[word] for word in field.stems if word in states}) and not own & named
-        ]
+        held = ((at, {states[word] for word in ledger.fields[at].stems if word in states}) for at in _stating(ledger))
+        unsaid = [at for at, own in held if own and not own & named]
         for word, place in said if unsaid else ():
             if states.get(word) in unheard and _is_asserted(scopes, place):
                 at = unsaid[scopes.relevance(place)[unsaid].argmax()]
@@ -64,6 +62,23 @@ def states(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
                 if not is_manner or "failed" in map(states.get, ledger.fields[at].stems):
                     found[place] = fault("other_state", *place, ledger.cite(at))
     yield from found.values()
+
+
+@cumulative(or_)
+def _heard(ledger: Ledger, first: int) -> set[str]:
+    sheets = ledger.sheets_of("result", "source", "user", first=first)
+    return {word for sheet in sheets for word in sheet.all_words & _ANY_STATE}
+
+
+@cumulative()
+def _stating(ledger: Ledger, first: int) -> list[int]:
+    """Outside a list, `success` is about the call, and not about the thing that it acted on."""
+    return [
+        at
+        for at, field in ledger.returned_from(first)
+        if field.fact.path and len(field.stems) <= _STATE_WORDS and not _ANY_STATE.isdisjoint(field.stems)
+        if field.stems != ("success",) or any(isinstance(step, int) for step in field.fact.path)
+    ]
 
 
 def _is_asserted(scopes: Scopes, place: Range) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from groundstream.answer.structure import Word
+from groundstream.evidence.dossier import cumulative
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.sheet import labels_of
 from groundstream.findings import Confirmed, Finding, fault
@@ -30,7 +31,7 @@ def statuses(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
     scopes = turn.scopes
     answer, ledger = scopes.answer, scopes.ledger
     said = [word for word in answer.words if word.stem in _STATUS_WORDS and not word.text.endswith("ly")]
-    statuses = [at for at in range(len(ledger.fields)) if _is_status(ledger, at)] if said else []
+    statuses = _statuses(ledger) if said else []
     for word in said if statuses else ():
         clause = scopes.clause((word.start, word.end))
         before = answer.words_in(clause[0], word.start)
@@ -57,12 +58,15 @@ def statuses(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
                 yield Confirmed(start, word.end)
 
 
+@cumulative()
+def _statuses(ledger: Ledger, first: int) -> list[int]:
+    return [at for at, field in ledger.returned_from(first) if 0 < len(field.stems) <= 2 and _is_status(ledger, at)]
+
+
 def _is_status(ledger: Ledger, at: int) -> bool:
     field = ledger.fields[at]
     above = (field.fact.path or ())[-2:-1] if field.key == ("name",) else ()
-    if not (
-        _STATUS_KEYS.intersection((*field.key[-1:], *above)) and 0 < len(field.stems) <= 2 and ledger.is_retrieved[at]
-    ):
+    if _STATUS_KEYS.isdisjoint((*field.key[-1:], *above)):
         return False
     # An outer `"status": "success"` is about the call, and not about the thing that it acted on.
     is_outer = not any(isinstance(step, int) for step in field.fact.path or ())

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable
+from operator import or_
 
 import numpy as np
 
-from groundstream.evidence.ledger import Positions
+from groundstream.evidence.dossier import cumulative
+from groundstream.evidence.ledger import Ledger, Positions
 from groundstream.evidence.sheet import cue, key_words, labels_of
 from groundstream.findings import Finding, fault
 from groundstream.linking.match import Support
@@ -43,9 +45,10 @@ class Binder:
     def check(self, value: Value, relevance: np.ndarray) -> Finding | None:
         ledger, place = self._ledger, (value.start, value.end)
         holders = np.array(sorted(self._support_of(value).exact), dtype=np.intp)
-        ranked = holders[np.argsort(-relevance[holders], kind="stable")][:_CONTENDERS]
+        ranked = holders[(-relevance[holders]).argsort(kind="stable")[:_CONTENDERS]] if len(holders) > 1 else holders
         others = ledger.holding(type(value))
-        others = others[(relevance[others] > relevance[ranked[0]]) & ledger.is_single[others]]
+        others = others[relevance[others] > relevance[ranked[0]]]
+        others = others[ledger.is_single[others]] if len(others) else others
         if not len(others) or not self._is_bindable(value):
             return None
         finding = None
@@ -97,7 +100,7 @@ class Binder:
             return False
         if isinstance(value, Name):
             # A common word may be there in its ordinary sense, and the user may have asked for another name.
-            asked = {word for sheet in self._ledger.sheets_of("user") for word in sheet.words}
+            asked = _users_words(self._ledger)
             is_asked = all(word.stem in asked for word in self._scopes.answer.words_in(value.start, value.end))
             return self._is_proper(value) and not (is_asked or self._is_listed(value) or self._is_subject(value))
         return not (isinstance(value, Number) and value.is_spelled)
@@ -266,7 +269,12 @@ class Binder:
     def _unstated(self, value: Value, fields: Positions, ring: Range) -> Positions:
         alike = (other for other in self._scopes.values_in(ring) if other is not value and type(other) is type(value))
         stated = [position for other in alike for position in self._support_of(other).exact] if len(fields) else []
-        return fields[~self._ledger.among(fields, stated)]
+        return fields[~self._ledger.among(fields, stated)] if stated else fields
+
+
+@cumulative(or_)
+def _users_words(ledger: Ledger, first: int) -> set[str]:
+    return set[str]().union(*(sheet.words for sheet in ledger.sheets_of("user", first=first)))
 
 
 def is_whole(scopes: Scopes, value: Value) -> bool:

@@ -4,15 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from functools import cache, partial
+from itertools import groupby, islice
+from operator import add
 
 from groundstream.answer.structure import Answer, Word
+from groundstream.evidence.dossier import cumulative, join_each
 from groundstream.evidence.ledger import Ledger
 from groundstream.findings import fault
 from groundstream.linking.scope import Scopes
 from groundstream.linking.values import ValueReport
 from groundstream.text.opposites import OPPOSITE_STEMS
-from groundstream.text.words import WORD, is_content, stem, stem_set
+from groundstream.text.words import is_content, stem, stem_set, word_pattern
 
 _MAX_CHANGED = 3
 _MIN_COPIED = 4
@@ -22,7 +25,8 @@ _AKIN_LETTERS = 4
 _NUMBERED = re.compile(r"\d\. \**$")
 _NO_NAMES = stem_set("yes true false none success successful")
 
-_Places = dict[str, list[tuple[int, int]]]
+# Each field, with the place of a word in it.
+_Places = list[tuple[int, int]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,46 +38,41 @@ class _Alignment:
     before: int
     after: int
 
-    def fit(self, ledger: Ledger, said: set[str]) -> tuple[int, bool]:
-        """Among equals, words that the answer never gives are the likelier to have been replaced."""
-        old = ledger.fields[self.position].stems[self.replaced.start : self.replaced.stop]
-        return self.before + self.after, said.isdisjoint(old)
-
 
 def find_copies(scopes: Scopes, report: ValueReport) -> None:
     """A changed word that may be a synonym is only noted as reworded."""
     answer, ledger = scopes.answer, scopes.ledger
-    stems = [word.stem for word in answer.words]
-    gaps = list(_gaps(answer, ledger))[:_MAX_GAPS]
-    places = _places(ledger, {stems[i] for gap in gaps for i in (gap.start - 1, gap.stop) if 0 <= i < len(stems)})
-    said = set(stems)
-    unsaid = _unsaid_by_key(ledger, said) if gaps else {}
-    for gap in gaps:
-        best = max(_alignments(ledger, stems, gap, places), key=lambda own: own.fit(ledger, said), default=None)
+    stems, said = answer.stems, set(answer.stems)
+    places_of = cache(partial(_places, ledger))
+    for gap in islice(_gaps(answer, ledger), _MAX_GAPS):
+        lefts = places_of(stems[gap.start - 1]) if gap.start else []
+        rights = places_of(stems[gap.stop]) if gap.stop < len(stems) else []
+        best = _best_alignment(ledger, stems, said, gap, lefts, rights) if lefts or rights else None
         if best and (kind := _kind(scopes, gap, best, said)):
             place = answer.words[gap.start].start, answer.words[gap.stop - 1].end
             if kind == "reworded":
                 report.reworded[place] = best.position
             else:
                 report.misquotes.append(fault(kind, *place, ledger.cite(best.position)))
-        elif (position := _beside_key(answer, gap, unsaid)) is not None:
+        elif (position := _beside_key(scopes, gap, said)) is not None:
             report.reworded[answer.words[gap.start].start, answer.words[gap.stop - 1].end] = position
 
 
-def _unsaid_by_key(ledger: Ledger, said: set[str]) -> dict[str, int]:
-    """Short returned texts that the answer never gives, by the last telling word of their key."""
-    return {
-        stem(words[-1]): position
-        for position, field in enumerate(ledger.fields)
-        if 0 < len(field.stems) <= _MAX_CHANGED and said.isdisjoint(field.stems) and ledger.is_retrieved[position]
-        if all(own.isalpha() and len(own) > 2 for own in field.stems) and field.stems[0] not in _NO_NAMES
-        if (words := [word for word in field.key if word != "name"]) and isinstance((field.fact.path or (0,))[-1], str)
-    }
+@cumulative(join_each(add))
+def _short_texts(ledger: Ledger, first: int) -> dict[str, list[int]]:
+    """Short returned texts, by the last telling word of their key."""
+    found = defaultdict(list)
+    for position, field in ledger.returned_from(first):
+        if field.key and 0 < len(field.stems) <= _MAX_CHANGED and isinstance((field.fact.path or (0,))[-1], str):
+            is_plain = all(own.isalpha() and len(own) > 2 for own in field.stems) and field.stems[0] not in _NO_NAMES
+            if is_plain and (words := [word for word in field.key if word != "name"]):
+                found[stem(words[-1])].append(position)
+    return found
 
 
-def _beside_key(answer: Answer, gap: range, unsaid: dict[str, int]) -> int | None:
+def _beside_key(scopes: Scopes, gap: range, said: set[str]) -> int | None:
     """`The admin role`, `role: admin` and `the role is admin`, where `role` holds another word."""
-    words = answer.words
+    answer, ledger, words = scopes.answer, scopes.ledger, scopes.answer.words
     after = words[gap.stop : gap.stop + 1] if answer.text.startswith(" ", words[gap.stop - 1].end) else []
     before = words[max(0, gap.start - 2) : gap.start]
     if before and before[-1].text in ("is", "was"):
@@ -81,46 +80,62 @@ def _beside_key(answer: Answer, gap: range, unsaid: dict[str, int]) -> int | Non
     elif before:
         before = before[-1:] if ":" in answer.text[before[-1].end : words[gap.start].start] else []
     keys = (word.stem for word in (*before, *after) if word.clause == words[gap.start].clause)
-    return next((unsaid[key] for key in keys if key in unsaid), None)
+    keyed = (at for key in keys for at in reversed(_short_texts(ledger).get(key, ())))
+    return next((at for at in keyed if said.isdisjoint(ledger.fields[at].stems)), None)
 
 
 def _gaps(answer: Answer, ledger: Ledger) -> Iterator[range]:
     """Short runs of words that the evidence lacks, and single words whose opposite it has."""
     known, words = ledger.known_words, answer.words
     is_new = [word.stem not in known and word.text.isalpha() and is_content(word.text) for word in words]
-    for (new, _), run in groupby(range(len(words)), lambda i: (is_new[i], words[i].clause)):
+    kinds = [(new, word.clause) for new, word in zip(is_new, words, strict=True)]
+    opposed = {i for i, own in enumerate(answer.stems) if own in OPPOSITE_STEMS and OPPOSITE_STEMS[own] in known}
+    for (new, _), run in groupby(range(len(words)), kinds.__getitem__):
         own = list(run)
         if new and len(own) > 1 and words[own[0]].text.istitle() and words[own[1]].text.islower():
             # The end of a name, before a new word of the writer's own.
             yield range(own[0], own[1])
         if new and len(own) <= _MAX_CHANGED:
             yield range(own[0], own[-1] + 1)
-        elif not new:
-            yield from (range(i, i + 1) for i in own if OPPOSITE_STEMS.get(words[i].stem) in known)
+        elif not new and opposed:
+            yield from (range(i, i + 1) for i in own if i in opposed)
 
 
-def _places(ledger: Ledger, wanted: set[str]) -> _Places:
-    places: _Places = defaultdict(list)
-    for position, field in enumerate(ledger.fields):
-        if len(field.stems) > 1 and not wanted.isdisjoint(field.stems) and ledger.is_retrieved[position]:
-            for i, own in enumerate(field.stems):
-                if own in wanted:
-                    places[own].append((position, i))
-    return places
+def _texts_with(ledger: Ledger, first: int, word: str) -> list[int]:
+    found = []
+    for owner, sheet in enumerate(ledger.sheets[first:], first):
+        if word in sheet.words and ledger.evidence[owner].is_retrieved:
+            found += [ledger.starts[owner] + i for i in sheet.postings.get(word, ()) if len(sheet.fields[i].stems) > 1]
+    return found
 
 
-def _alignments(ledger: Ledger, stems: list[str], gap: range, places: _Places) -> Iterator[_Alignment]:
-    lefts = places.get(stems[gap.start - 1], [])[-_MAX_PLACES:] if gap.start else []
-    rights = places.get(stems[gap.stop], [])[-_MAX_PLACES:] if gap.stop < len(stems) else []
+def _places(ledger: Ledger, word: str) -> _Places:
+    """The last few places of a stem in the returned texts of several words."""
+    places: _Places = []
+    for at in ledger.total(_texts_with, add, word)[-_MAX_PLACES:]:
+        held, i = ledger.fields[at].stems, -1
+        places += [(at, i := held.index(word, i + 1)) for _ in range(held.count(word))]
+    return places[-_MAX_PLACES:]
+
+
+def _best_alignment(
+    ledger: Ledger, stems: list[str], said: set[str], gap: range, lefts: _Places, rights: _Places
+) -> _Alignment | None:
     # Among equals the first counts: as many words as the answer has there.
     sizes = sorted(range(1, _MAX_CHANGED + 1), key=lambda size: abs(size - len(gap)))
     spans = [(at, i + 1, i + 1 + size) for size in sizes for at, i in lefts]
     spans += [(at, i - len(gap), i) for at, i in rights]
+    left, right = stems[gap.start - 1] if gap.start else None, stems[gap.stop] if gap.stop < len(stems) else None
+    best, most = None, (-1, False)
     for at, start, stop in spans:
         held = ledger.fields[at].stems
         if start >= 0 and stop <= len(held):
-            before = _agreeing(held, start - 1, stems, gap.start - 1, -1)
-            yield _Alignment(at, range(start, stop), before, _agreeing(held, stop, stems, gap.stop, 1))
+            before = _agreeing(held, start - 1, stems, gap.start - 1, -1) if start and held[start - 1] == left else 0
+            after = _agreeing(held, stop, stems, gap.stop, 1) if stop < len(held) and held[stop] == right else 0
+            # Words that the answer never gives are the likelier to have been replaced.
+            if before + after >= most[0] and (fit := (before + after, said.isdisjoint(held[start:stop]))) > most:
+                best, most = _Alignment(at, range(start, stop), before, after), fit
+    return best
 
 
 def _agreeing(held: Sequence[str], i: int, said: Sequence[str], j: int, step: int) -> int:
@@ -133,14 +148,14 @@ def _agreeing(held: Sequence[str], i: int, said: Sequence[str], j: int, step: in
 def _kind(scopes: Scopes, gap: range, found: _Alignment, said: set[str]) -> str | None:
     answer, field = scopes.answer, scopes.ledger.fields[found.position]
     new, old = answer.words[gap.start : gap.stop], field.stems[found.replaced.start : found.replaced.stop]
-    if any(_is_akin(word.stem, own, word.text.istitle()) for word in new for own in old) or not all(
-        map(str.isalpha, old)
-    ):
-        return None
     is_copied = found.before + found.after >= _MIN_COPIED
     if not is_copied and not (new[0].text[0].isupper() and said.isdisjoint(old)):
         return None
-    spelled = WORD.findall(field.fact.value)
+    if not all(map(str.isalpha, old)) or any(
+        _is_akin(word.stem, own, word.text.istitle()) for word in new for own in old
+    ):
+        return None
+    spelled = word_pattern(field.fact.value).findall(field.fact.value)
     replaced = spelled[found.replaced.start : found.replaced.stop]
     if not any(map(is_content, replaced)):
         return None

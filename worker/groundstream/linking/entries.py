@@ -1,10 +1,13 @@
 """The entries of an answer, such as the items of a list, and which returned records each speaks of."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from groundstream.answer.structure import Answer, Sentence
+from groundstream.evidence.dossier import cumulative
+from groundstream.evidence.ledger import Ledger
 from groundstream.linking.scope import Scopes
 from groundstream.linking.values import ValueReport
 from groundstream.text.sentences import Range
@@ -47,21 +50,53 @@ def entries_of(answer: Answer) -> Iterator[Entry]:
     return (Entry(place, openings[place[0]]) for place in places)
 
 
+@dataclass(frozen=True)
+class _Passages:
+    """The latest texts in records, each with its field, its column and its words."""
+
+    texts: list[tuple[int, int, set[str]]]
+
+    def __add__(self, later: "_Passages") -> "_Passages":
+        return _Passages((self.texts + later.texts)[-_MAX_PASSAGES:]) if later.texts else self
+
+    @cached_property
+    def distinct(self) -> list[tuple[int, set[str]]]:
+        """Each with the words that no other record's text has."""
+        seen, shared = defaultdict[int, set[str]](set), defaultdict[int, set[str]](set)
+        for _, column, words in self.texts:
+            shared[column] |= seen[column] & words
+            seen[column] |= words
+        return [(at, own) for at, column, words in self.texts if len(own := words - shared[column]) >= _DISTINCT_WORDS]
+
+
+@cumulative()
+def _passages(ledger: Ledger, first: int) -> _Passages:
+    long = ((at, own) for at, own in ledger.returned_from(first) if len(own.stems) in _PASSAGE_WORDS)
+    texts = [(at, own) for at, own in long if str(own.fact.value).count(" ") > 2 and _record_of(ledger, at)]
+    return _Passages(
+        [(at, int(ledger.columns[at]), set(filter(is_content, own.stems))) for at, own in texts[-_MAX_PASSAGES:]]
+    )
+
+
+def _record_of(ledger: Ledger, position: int) -> tuple[Hashable, int] | None:
+    document, path, _ = ledger.fields[position].fact
+    if path and ledger.is_retrieved[position]:
+        for depth in range(len(path) - 2, -1, -1):
+            if isinstance(index := path[depth], int) and isinstance(path[depth + 1], str):
+                return (ledger.owners[position], document, path[:depth]), index
+    return None
+
+
 class Records:
     """A record is an object in a returned list."""
 
     def __init__(self, scopes: Scopes, report: ValueReport) -> None:
         self._scopes, self._ledger, self._holders = scopes, scopes.ledger, report.holders
-        self._passages = self._distinct_passages()
+        self._passages = _passages(self._ledger).distinct
 
     def of(self, position: int) -> tuple[Hashable, int] | None:
         """The list that a field lies in, and its record's place there."""
-        document, path, _ = self._ledger.fields[position].fact
-        if path and self._ledger.is_retrieved[position]:
-            for depth in range(len(path) - 2, -1, -1):
-                if isinstance(index := path[depth], int) and isinstance(path[depth + 1], str):
-                    return (self._ledger.owners[position], document, path[:depth]), index
-        return None
+        return _record_of(self._ledger, position)
 
     def alike(self, field: int, member: int) -> list[int]:
         """The fields with the key of `field` in the record of `member`."""
@@ -84,16 +119,6 @@ class Records:
             for name, fields in lists.items():
                 found[name].append(Mention(value, fields))
         return list(found.values())
-
-    def _distinct_passages(self) -> list[tuple[int, set[str]]]:
-        """The texts in records, each with the words that no other record's text has."""
-        ledger = self._ledger
-        long = ((at, own) for at, own in enumerate(ledger.fields) if len(own.stems) in _PASSAGE_WORDS)
-        texts = [at for at, own in long if str(own.fact.value).count(" ") > 2 and self.of(at)][-_MAX_PASSAGES:]
-        words = {at: set(filter(is_content, ledger.fields[at].stems)) for at in texts}
-        uses = Counter((ledger.columns[at], word) for at in texts for word in words[at])
-        distinct = ((at, {word for word in words[at] if uses[ledger.columns[at], word] == 1}) for at in texts)
-        return [(at, own) for at, own in distinct if len(own) >= _DISTINCT_WORDS]
 
     def _is_telling(self, value: Value, copied: list[int]) -> bool:
         """A small number or a common word may be there by chance, and any value as part of a copied passage."""

@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Callable
+from itertools import compress, count
+from operator import ne
 
 import numpy as np
 
@@ -39,9 +41,10 @@ class Explainer:
         holders = self._ledger.holding(type(value))
         scores = relevance[holders] - 0.6 * self._ledger.among(holders, list(self._used))
         scores += 0.5 * self._are_prices_meant(value, holders)
+        best = scores.argsort(kind="stable")[::-1][:_SLOTS]
         slots = [
-            (score + 1.2 * _is_near_miss(value, held) + _likeness(value, held), int(position), held)
-            for score, position in sorted(zip(scores, holders, strict=True), reverse=True)[:_SLOTS]
+            (score + 1.2 * _is_near_miss(value, held) + _likeness(value, held), position, held)
+            for score, position in zip(scores[best].tolist(), holders[best].tolist(), strict=True)
             for held in self._ledger.fields[position].values
             if type(held) is type(value) and _could_be(value, held)
         ]
@@ -67,7 +70,7 @@ class Explainer:
         said = {cue(word.text) for word in clause}
         is_price = isinstance(value, Number) and bool(value.currencies) and bool(said & _PRICE_WORDS)
         reaches = [self._ledger.reach(label) for label in (_PRICE_WORDS - said if is_price else ())]
-        return np.isin(holders, np.concatenate([holders[:0], *reaches]))
+        return self._ledger.among(holders, np.concatenate([holders[:0], *reaches]))
 
     def _is_built_link(self, value: Value) -> bool:
         """An agent may put a returned id into an address that it knows."""
@@ -172,7 +175,7 @@ def _is_near_miss(value: Value, held: Value) -> bool:
 def _one_slip(one: str, other: str) -> bool:
     if len(one) != len(other):
         return False
-    differing = [i for i, (a, b) in enumerate(zip(one, other, strict=True)) if a != b]
+    differing = list(compress(count(), map(ne, one, other)))
     return len(differing) == 1 or (
         len(differing) == 2 and differing[1] - differing[0] == 1 and sorted(one) == sorted(other)
     )

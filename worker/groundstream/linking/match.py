@@ -5,9 +5,10 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from itertools import product
+from functools import lru_cache
+from operator import or_
 
+from groundstream.evidence.dossier import cumulative, join_each
 from groundstream.evidence.ledger import Ledger, lookup_keys
 from groundstream.linking.traces import Traces
 from groundstream.values.types import Amount, Date, Number, Time, Value
@@ -56,17 +57,6 @@ class SupportFinder:
         self._traces = Traces(ledger)
         self._found: dict[Hashable, Support] = {}
 
-    @cached_property
-    def _by_unit(self) -> dict[str | None, list[tuple[float, int]]]:
-        rows: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
-        units, anywhere = self._ledger.unit_fields, _units_by_result(self._ledger)
-        for i, (at, number) in enumerate(self._ledger.numbers):
-            declared = number.unit or units.get(int(self._ledger.parents[at]))
-            declared = declared or usual_unit(self._ledger.fields[at].key) or anywhere.get(self._ledger.owners[at])
-            for unit, amount in product({number.unit, declared}, number.amounts):
-                rows[unit].append((amount.size, i))
-        return {unit: sorted(own) for unit, own in rows.items()}
-
     def find(self, value: Value) -> Support:
         # A long answer repeats its dates and names, and each may be held by many fields.
         placeless = _meaning(value)
@@ -78,10 +68,14 @@ class SupportFinder:
         if isinstance(value, Number):
             return self._number(value)
         candidates = [entry for key in lookup_keys(value) for entry in self._ledger.by_key.get(key, ())]
-        exact = {position: held for position, held in candidates if _agrees(value, held)}
-        if isinstance(value, Date) and _is_other_year(value, exact, candidates):
-            return Support()
-        asked = any(_agrees(value, held) for held in self._asked)
+        # Dates, times and ids say what a call was about. An amount in its arguments supports nothing.
+        if isinstance(value, Date):
+            exact = {position: held for position, held in candidates if _agrees(value, held)}
+            if _is_other_year(value, exact, candidates):
+                return Support()
+            asked = any(_agrees(value, held) for held in _asked_dates(self._ledger))
+        else:
+            exact, asked = dict(candidates), not _asked_keys(self._ledger).isdisjoint(lookup_keys(value))
         return Support(exact, asked or (not exact and self._traces.of(value)))
 
     def _number(self, number: Number) -> Support:
@@ -110,18 +104,38 @@ class SupportFinder:
                 yield at, held
 
     def _within(self, number: Number, low: float, high: float) -> Iterator[tuple[int, Number]]:
-        for unit, sizes in self._by_unit.items():
+        for unit, sizes in _by_unit(self._ledger).items():
             for factor, offset in dict.fromkeys([(1.0, 0.0), *_scalings(number, unit)]):
                 signed = (-high, -low) if offset and number.sign < 0 else (low, high)
                 first, last = sorted(abs((bound - offset) / factor) if offset else bound / factor for bound in signed)
                 for _, i in sizes[bisect_left(sizes, (first, -1)) : bisect_left(sizes, (last, math.inf))]:
                     yield self._ledger.numbers[i]
 
-    @cached_property
-    def _asked(self) -> list[Value]:
-        """Dates, times and ids say what a call was about. An amount in its arguments supports nothing."""
-        sheets = self._ledger.arguments.values()
-        return [v for sheet in sheets for own in sheet.fields for v in own.values if not isinstance(v, Number)]
+
+@cumulative(join_each(lambda earlier, later: sorted(earlier + later)))
+def _by_unit(ledger: Ledger, first: int) -> dict[str | None, list[tuple[float, int]]]:
+    rows: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
+    units, anywhere, start = ledger.unit_fields, _units_by_result(ledger, first), ledger.numbers_from(first)
+    for i, (at, number) in enumerate(ledger.numbers[start:], start):
+        declared = number.unit or (units.get(int(ledger.parents[at])) if units else None)
+        declared = declared or usual_unit(ledger.fields[at].key) or anywhere.get(ledger.owners[at])
+        for size, _ in number.amounts:
+            rows[number.unit].append(row := (size, i))
+            if declared != number.unit:
+                rows[declared].append(row)
+    return {unit: sorted(own) for unit, own in rows.items()}
+
+
+@cumulative()
+def _asked_dates(ledger: Ledger, first: int) -> list[Date]:
+    fields = (own for _, sheet in ledger.arguments_from(first) for own in sheet.fields)
+    return [value for own in fields for value in own.values if isinstance(value, Date)]
+
+
+@cumulative(or_)
+def _asked_keys(ledger: Ledger, first: int) -> set[Hashable]:
+    fields = (own for _, sheet in ledger.arguments_from(first) for own in sheet.fields)
+    return {key for own in fields for value in own.values for key in lookup_keys(value)}
 
 
 def _is_unscaled(number: Number, held: Number) -> bool:
@@ -130,11 +144,11 @@ def _is_unscaled(number: Number, held: Number) -> bool:
     return held.whole_size is not None and not any(low <= held.whole_size <= high for low, high in ranges)
 
 
-def _units_by_result(ledger: Ledger) -> dict[int, str]:
+def _units_by_result(ledger: Ledger, first: int) -> dict[int, str]:
     """A unit that a result names once, as in `duration_unit`, may be that of any of its numbers."""
     named = (
         (at, own)
-        for at, own in enumerate(ledger.fields)
+        for at, own in ledger.fields_from(first)
         if own.stems and "unit" in (*own.key[-1:], *(own.fact.path or ())[-3:-2])
     )
     return {ledger.owners[at]: unit for at, own in named if (unit := unit_named(own.fact.value))}
@@ -169,10 +183,9 @@ def _is_other_year(date: Date, exact: Mapping[int, Value], candidates: list[tupl
     )
 
 
-def _agrees(stated: Value, held: Value) -> bool:
-    if isinstance(stated, Date) and isinstance(held, Date):
-        return any(one.agrees(other) and (other.day or not one.day) for one in stated.days for other in held.days)
-    return not set(lookup_keys(stated)).isdisjoint(lookup_keys(held))
+def _agrees(stated: Date, held: Value) -> bool:
+    days = held.days if isinstance(held, Date) else ()
+    return any(one.agrees(other) and (other.day or not one.day) for one in stated.days for other in days)
 
 
 def _scalings(stated: Number, unit: str | None) -> Iterator[tuple[float, float]]:

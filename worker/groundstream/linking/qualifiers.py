@@ -33,14 +33,14 @@ def wrong_qualifier(
     scopes: Scopes, number: Number, holders: Mapping[int, Value], relevance: np.ndarray
 ) -> Finding | None:
     """A finding only when it holds for every field that could be meant."""
-    best = relevance[list(holders)].max()
-    meant = [(at, held) for at, held in holders.items() if relevance[at] >= 0.8 * best and isinstance(held, Number)]
+    least = 0.8 * max(map(relevance.item, holders))
+    meant = [(at, held) for at, held in holders.items() if relevance.item(at) >= least and isinstance(held, Number)]
     if not all(scopes.ledger.is_retrieved[at] for at, _ in meant):
         return None
     for check in (_currency, _unit, _direction, _extreme):
-        findings = [check(scopes, number, position, held) for position, held in meant[:20]]
-        if findings and all(findings):
-            return findings[0]
+        findings = (check(scopes, number, position, held) for position, held in meant[:20])
+        if (first := next(findings, None)) and all(findings):
+            return first
     return None
 
 
@@ -127,6 +127,8 @@ def _direction(scopes: Scopes, number: Number, position: int, held: Number) -> F
 def _extreme(scopes: Scopes, number: Number, position: int, held: Number) -> Finding | None:
     ledger, words = scopes.ledger, _clause_words(scopes, number)
     texts = [word.text.lower() for word in words]
+    if "expensive" not in texts and _EXTREMES.keys().isdisjoint(texts):
+        return None
     claims = [(i, i, _EXTREMES[text]) for i, text in enumerate(texts) if text in _EXTREMES]
     claims += [
         (i - 1, i, 1 if texts[i - 1] == "most" else -1)

@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from groundstream.text.words import is_content, stem
 from groundstream.values import find_values
 from groundstream.values.types import Date, Identifier, Name, Value
 
-_Labelled = tuple[int, int, set[str]]
+_Labelled = tuple[int, int, str]
 
 _NEARNESS = 0.7
 _MAX_REACH_CHARS = 400
@@ -50,7 +49,7 @@ class Scopes:
     def rings(self, place: Range) -> list[Range]:
         """The clause, the sentence up to it, the sentence, the line up to it, then the lines that it stands under."""
         sentence = self.answer.sentences[self.word_at(place).sentence]
-        clause, whole = self.clause(place), self.sentence(place)
+        clause, whole = self.clause(place), _near((sentence.start, sentence.end), place)
         line = _near((sentence.line[0], whole[1]), place)
         above = [(start, min(end, start + _MAX_REACH_CHARS)) for start, end in sentence.outline]
         return list(dict.fromkeys([clause, *self.column(place), (whole[0], clause[1]), whole, line, *above]))
@@ -58,21 +57,21 @@ class Scopes:
     def labels(self, ring: Range, place: Range) -> set[str]:
         """The ring's labels, apart from those of the place itself."""
         if ring not in self._ring_labels:
-            words = self.answer.word_range(*ring)
-            values = self._value_labels[bisect_left(self._starts, ring[0]) : bisect_left(self._starts, ring[1])]
-            self._ring_labels[ring] = [own for own in (*values, *self._word_labels[words.start : words.stop]) if own[2]]
+            known = self.ledger.labels
+            values = [
+                (own.start, own.end, label)
+                for own in self.values_in(ring)
+                for label in labels_of(own)
+                if label in known
+            ]
+            self._ring_labels[ring] = values + [
+                (word.start, word.end, label)
+                for word in self.answer.words_in(*ring)
+                for label in _labels_of_word(word.text)
+                if label in known
+            ]
         first, last = place
-        return {label for start, end, own in self._ring_labels[ring] if end <= first or start >= last for label in own}
-
-    @cached_property
-    def _value_labels(self) -> list[_Labelled]:
-        known = self.ledger.labels
-        return [(value.start, value.end, known.intersection(labels_of(value))) for value in self.values]
-
-    @cached_property
-    def _word_labels(self) -> list[_Labelled]:
-        known = self.ledger.labels
-        return [(word.start, word.end, known.intersection(_labels_of_word(word.text))) for word in self.answer.words]
+        return {label for start, end, label in self._ring_labels[ring] if end <= first or start >= last}
 
     def relevance(self, place: Range) -> np.ndarray:
         """For each field, how strongly the text around the place points at it. Rare and near labels count most."""
@@ -111,18 +110,16 @@ class Scopes:
         return [(sentence.line[0], end)] if end > 0 else []
 
     def _names(self) -> Iterator[Name]:
-        lengths, words = self.ledger.name_lengths, self.answer.words
-        position = 0
-        while position < len(words):
-            if words[position].stem not in lengths:
-                position += 1
+        lengths, words, stems = self.ledger.name_lengths, self.answer.words, self.answer.stems
+        reached = 0
+        for position in [position for position, own in enumerate(stems) if own in lengths]:
+            if position < reached:
                 continue
-            following = [word.stem for word in words[position : position + MAX_NAME_WORDS]]
-            sizes = (size for size in lengths.get(following[0], ()) if size <= len(following))
-            size = max((size for size in sizes if name_key(following[:size]) in self.ledger.names), default=0)
-            if size:
+            following = stems[position : position + MAX_NAME_WORDS]
+            sizes = (size for size in lengths[following[0]] if size <= len(following))
+            if size := max((size for size in sizes if name_key(following[:size]) in self.ledger.names), default=0):
                 yield Name(words[position].start, words[position + size - 1].end, name_key(following[:size]))
-            position += size or 1
+                reached = position + size
 
 
 @by_word
@@ -141,4 +138,6 @@ def _outermost(values: list[Value]) -> list[Value]:
 
 
 def _near(ring: Range, place: Range) -> Range:
+    if place[0] - ring[0] <= _MAX_REACH_CHARS >= ring[1] - place[1]:
+        return ring
     return max(ring[0], place[0] - _MAX_REACH_CHARS), min(ring[1], place[1] + _MAX_REACH_CHARS)

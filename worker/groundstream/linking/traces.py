@@ -3,7 +3,9 @@
 import calendar
 import re
 from functools import cached_property
+from operator import or_
 
+from groundstream.evidence.dossier import cumulative
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.sheet import labels_of
 from groundstream.values import find_values
@@ -31,7 +33,7 @@ class Traces:
         # A flight's number is often given without its airline's code.
         is_tail = is_tail or (is_plain and len(digits) == 3 and any(own.endswith(digits) for own in self._short_codes))
         is_amount = number.currencies or number.is_spelled or number.unit == PERCENT
-        is_fragment = not is_amount and number.size in self._fragments
+        is_fragment = not is_amount and number.size in _fragments(self._ledger)
         is_fragment = is_fragment or (is_plain and len(digits) > 2 and digits in self._named_in_calls)
         return is_tail or is_fragment or self._is_clocked(number)
 
@@ -127,10 +129,6 @@ class Traces:
         return any(map(is_utc, timed))
 
     @cached_property
-    def _fragments(self) -> set[float]:
-        return set[float]().union(*(sheet.fragments for sheet in self._ledger.sheets))
-
-    @cached_property
     def _named_in_calls(self) -> set[str]:
         """The words of short names that were asked for, such as the course `CHEM 102`."""
         fields = (field for sheet in self._ledger.arguments.values() for field in sheet.fields)
@@ -155,6 +153,11 @@ class Traces:
         timed = (self._ledger.fields[at].fact.value for at in self._ledger.holding(Time))
         clocks = (text.split(":") for text in timed if isinstance(text, str) and _CLOCK.fullmatch(text))
         return any(number.size == sum(int(part) * 60**i for i, part in enumerate(reversed(own))) for own in clocks)
+
+
+@cumulative(or_)
+def _fragments(ledger: Ledger, first: int) -> set[float]:
+    return set[float]().union(*(sheet.fragments for sheet in ledger.sheets[first:]))
 
 
 def is_utc(time: object) -> bool:

@@ -231,7 +231,7 @@ class _ValueLinker:
                 return None
             finding = finding or wrong_qualifier(self._scopes, value, holders, relevance)
         if not finding:
-            self._report.used.add(max(holders, key=lambda position: relevance[position]))
+            self._report.used.add(max(holders, key=relevance.item))
         return finding
 
     def _operands(self, number: Number, finding: Finding) -> list[Number]:

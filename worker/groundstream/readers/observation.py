@@ -1,35 +1,39 @@
 """What the checks and a comparison of words say about each word of an answer."""
 
 import math
-import threading
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
-from weakref import WeakKeyDictionary
+from itertools import chain, pairwise
+from operator import add
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from cachetools import cached
 from numpy.typing import NDArray
 
 from groundstream.answer.acts import Act
 from groundstream.answer.moods import MOODS
 from groundstream.answer.reports import reported_deeds
 from groundstream.answer.structure import Answer
+from groundstream.evidence.dossier import cumulative, join_each
+from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.pieces import Exhibit
-from groundstream.evidence.sheet import PREFIX_LETTERS, Sheet
+from groundstream.evidence.sheet import PREFIX_LETTERS
 from groundstream.findings import FINDING_TYPES
 from groundstream.readers.counterparts import counterparts
 from groundstream.readers.framing import flag_wordings, frames, long_forms, state_wordings, sum_wordings
 from groundstream.review import Review
+from groundstream.text.memo import by_word
 from groundstream.text.opposites import OPPOSITE_STEMS
 from groundstream.text.words import NEGATIONS, content_stems, is_content, is_negation, stem_set
 from groundstream.values.types import Number
 
 Flags = NDArray[np.bool_]
 Indexes = NDArray[np.intp]
+Member = TypeVar("Member")
 
 _MAX_SLOT_SEARCHES = 24
+_CLAIMING = frozenset((Act.STATEMENT, Act.FOREIGN))
 _DENIALS = NEGATIONS | stem_set(
     "false fail failure error unavailable invalid denied missing cancelled pending "
     "isn't aren't wasn't weren't don't doesn't didn't hasn't haven't can't couldn't won't"
@@ -83,22 +87,21 @@ def observe(exhibit: Exhibit, review: Review) -> Observation:
         columns.setdefault(kind, np.zeros(len(answer.words), dtype=bool))[words.start : words.stop] = True
     columns["loose"] |= flag_wordings(review, columns["in_keys"]) | state_wordings(review)
     columns["loose"] |= sum_wordings(review, columns["derived"]) & ~columns["in_results"]
-    is_known = np.any(
-        [columns[name] for name in ("in_results", "in_keys", "in_prompt", "stated", "loose", "derived")], 0
-    )
+    is_known = columns["in_results"] | columns["in_keys"] | columns["in_prompt"]
+    is_known |= columns["stated"] | columns["loose"] | columns["derived"]
     is_long_form = long_forms(review, columns["content"] & ~is_known & ~columns["digit"])
     columns["loose"] |= is_long_form
     columns["novel"] = columns["content"] & ~is_known & ~is_long_form
-    is_statement = (np.array(review.acts) == Act.STATEMENT) & ~frames(review)
+    is_statement = _flags(map(Act.STATEMENT.__eq__, review.acts)) & ~frames(review)
     columns["open_slot"] = _open_slots(answer, review, columns["novel"] & is_statement & columns["marked"])
     columns["deed"] = np.zeros(len(answer.words), dtype=bool)
     for deed in reported_deeds(answer):
         columns["deed"][answer.word_range(*deed.span("verb")).start :][:1] = True
     columns |= counterparts(review, columns["novel"])
-    columns |= {name: np.full(len(answer.words), value) for name, value in _situation(review).items()}
+    columns |= {name: np.array([value]).repeat(len(answer.words)) for name, value in _situation(review).items()}
     return Observation(
         columns,
-        [word.stem for word in answer.words],
+        answer.stems,
         np.array([word.clause for word in answer.words], dtype=np.intp),
         np.array([word.sentence for word in answer.words], dtype=np.intp),
         is_statement,
@@ -108,96 +111,124 @@ def observe(exhibit: Exhibit, review: Review) -> Observation:
 
 def fact_words(review: Review, seen: Observation) -> Flags:
     """The words that say something about the world."""
-    is_claim = np.isin(review.acts, (Act.STATEMENT, Act.FOREIGN))
-    facts: Flags = is_claim & seen.columns["content"] & np.array([stem not in _TALK for stem in seen.stems])
+    is_talk = _flags(map(_TALK.__contains__, seen.stems))
+    facts: Flags = _flags(map(_CLAIMING.__contains__, review.acts)) & seen.columns["content"] & ~is_talk
     return facts
+
+
+def _flags(truths: Iterable[bool]) -> Flags:
+    """Several times as fast as `np.array`."""
+    return np.frombuffer(bytearray(truths), dtype=bool)
 
 
 def _situation(review: Review) -> dict[str, float]:
     """What kind of evidence this is, and whether it gives a reason to say no."""
     ledger, states = review.scopes.ledger, {outcome.state for outcome in review.outcomes}
-    sizes = [_sizes(sheet) for sheet in ledger.sheets_of("result", "source")]
-    fields, words, prose = (sum(own[part] for own in sizes) for part in range(3))
-    denies = any(sheet.words & _DENIALS for sheet in ledger.sheets) or any(own[3] for own in sizes)
+    fields, words, prose, denials = _sizes(ledger)
     return {
         "prose_evidence": round(prose / max(1, words), 1),
         "evidence_size": round(math.log(1 + fields + prose / 8), 1),
         "after_failure": "failed" in states,
         "after_empty": "empty" in states,
         "after_success": states == {"succeeded"},
-        "evidence_denies": denies,
+        "evidence_denies": denials > 0,
     }
 
 
-@cached(WeakKeyDictionary(), key=lambda sheet: sheet, lock=threading.Lock())
-def _sizes(sheet: Sheet) -> tuple[int, int, int, bool]:
-    """Its fields, its words, those of them that are prose, and whether a field is false or empty."""
-    words = sum(len(field.stems) or 1 for field in sheet.fields)
-    prose = sum(len(field.stems) for field in sheet.fields if field.stems and field.is_prose)
-    return len(sheet.fields), words, prose, not all(field.fact.value for field in sheet.fields)
+@cumulative(lambda earlier, later: tuple(map(add, earlier, later)))
+def _sizes(ledger: Ledger, first: int) -> tuple[int, int, int, int]:
+    """The returned fields, their words, those of them that are prose, and the signs of something false or empty."""
+    fields = [field for _, field in ledger.returned_from(first)]
+    words = sum([len(field.stems) or 1 for field in fields])
+    prose = sum([len(field.stems) for field in fields if field.stems and field.is_prose])
+    denies = any(sheet.words & _DENIALS for sheet in ledger.sheets[first:])
+    return len(fields), words, prose, denies or not all(field.fact.value for field in fields)
 
 
 def _spelling(answer: Answer) -> dict[str, np.ndarray]:
-    text, rows = answer.text, []
-    is_after_colon = is_quoted = False
-    for i, word in enumerate(answer.words):
-        opens = not i or answer.words[i - 1].sentence != word.sentence
-        sentence = answer.sentences[word.sentence]
-        gap = text[sentence.start if opens else answer.words[i - 1].end : word.start]
-        is_after_colon = not opens and (is_after_colon or ":" in gap)
-        is_quoted = (is_quoted and not opens) != (gap != " " and sum(map(gap.count, '"“”')) % 2 == 1)
-        is_capital = word.text[0].isupper() and not opens
-        has_digit = not word.text.isalpha() and any(map(str.isdigit, word.text))
-        leads_in = text[sentence.end - 1] == ":"
-        is_label = text[word.end : word.end + 3].lstrip("*").startswith(":")
-        is_marked = is_capital or is_after_colon or is_quoted
-        kind = (is_content(word.text), is_negation(word.text), is_capital, has_digit, is_marked)
-        rows.append((*kind, is_after_colon, is_quoted, is_label, sentence.is_item, leads_in))
-    names = "content negation capital digit marked after_colon quoted label item lead_in".split()
-    return dict(
-        zip(
-            names,
-            np.frombuffer(bytearray(chain.from_iterable(rows)), dtype=bool).reshape(-1, len(names)).T,
-            strict=True,
-        )
-    )
+    text, rows = answer.text, list[bool]()
+    number, reached, is_after_colon, is_quoted, layout = -1, 0, False, False, (False, False)
+    for word in answer.words:
+        if opens := word.sentence != number:
+            number, sentence = word.sentence, answer.sentences[word.sentence]
+            reached, is_after_colon, is_quoted = sentence.start, False, False
+            layout = (sentence.is_item, text[sentence.end - 1] == ":")
+        if (gap := text[reached : word.start]) != " ":
+            is_after_colon = not opens and (is_after_colon or ":" in gap)
+            is_quoted ^= (gap.count('"') + gap.count("“") + gap.count("”")) % 2 == 1
+        reached, is_capital = word.end, not opens and word.text[0].isupper()
+        is_label = text[reached : reached + 3].lstrip("*")[:1] == ":"
+        rows += _kind_of(word.text)
+        rows += (is_capital, is_capital or is_after_colon or is_quoted, is_after_colon, is_quoted, is_label)
+        rows += layout
+    names = "content negation digit capital marked after_colon quoted label item lead_in".split()
+    return dict(zip(names, _flags(rows).reshape(-1, len(names)).T.copy(), strict=True))
+
+
+@by_word
+def _kind_of(word: str) -> tuple[bool, bool, bool]:
+    return is_content(word), is_negation(word), any(map(str.isdigit, word))
 
 
 def _moods(answer: Answer) -> dict[str, np.ndarray]:
-    sentences = [word.sentence for word in answer.words]
+    sentences = np.array([word.sentence for word in answer.words], dtype=np.intp)
     texts = [answer.text[sentence.start : sentence.end] for sentence in answer.sentences]
-    return {name: np.array([bool(mood(text)) for text in texts])[sentences] for name, mood in MOODS.items()}
+    return {name: _flags(map(bool, map(mood, texts)))[sentences] for name, mood in MOODS.items()}
+
+
+class _Vocabulary(NamedTuple):
+    """The evidence's stems, by where they stand."""
+
+    in_results: set[str]
+    in_keys: set[str]
+    in_prompt: set[str]
+    in_call: set[str]
+    prefixes: set[str]
+    pairs: set[tuple[str, str]]
+    gapped_pairs: set[tuple[str, str]]
+
+
+@cumulative(lambda earlier, later: _Vocabulary(*map(_united, earlier, later)))
+def _vocabulary(ledger: Ledger, first: int) -> _Vocabulary:
+    results = ledger.sheets_of("result", "source", first=first)
+    prompts = ledger.sheets_of("user", "system", first=first)
+    called = " ".join(piece.call.name for piece in ledger.evidence[first:] if piece.call)
+    return _Vocabulary(
+        _united(*(sheet.words for sheet in results)),
+        _united(*(sheet.key_words for sheet in results)),
+        _united(*(sheet.all_words for sheet in prompts)),
+        _united(content_stems(called), *(sheet.all_words for _, sheet in ledger.arguments_from(first))),
+        _united(*(sheet.prefixes for sheet in ledger.sheets[first:])),
+        _united(*(sheet.pairs for sheet in ledger.sheets[first:])),
+        _united(*(sheet.gapped_pairs for sheet in results)),
+    )
+
+
+def _united(*sets: set[Member]) -> set[Member]:
+    """The largest is not copied where the others add nothing."""
+    largest = max(sets, key=len, default=set[Member]())
+    adding = [own for own in sets if own is not largest and not own <= largest]
+    return largest.union(*adding) if adding else largest
 
 
 def _overlap(exhibit: Exhibit, review: Review) -> dict[str, np.ndarray]:
-    ledger = review.scopes.ledger
-    results, prompts = ledger.sheets_of("result", "source"), ledger.sheets_of("user", "system")
-    stems = [word.stem for word in exhibit.answer.words]
-    wanted = {*stems, *(OPPOSITE_STEMS.get(stem, "") for stem in stems)}
-    pairs = list(zip(["", *stems], stems, strict=False))
-    gaps = list(zip(["", *stems], [*stems[1:], ""], strict=False))
-    called = " ".join(piece.call.name for piece in exhibit.evidence if piece.call)
-    in_results = {stem for sheet in results for stem in wanted & sheet.words}
-    openings = {stem[:PREFIX_LETTERS] for stem in stems}
-    prefixes = {prefix for sheet in ledger.sheets for prefix in openings & sheet.prefixes}
-    found_pairs = {pair for sheet in ledger.sheets for pair in sheet.pairs.intersection(pairs)}
-    found_gaps = {pair for sheet in results for pair in sheet.gapped_pairs.intersection(gaps)}
-    declared = " ".join(f"{tool.name} {tool.description[:300]}" for tool in exhibit.turn.tools or ())
-    members: dict[str, Set[str]] = {
-        **_WORD_CLASSES,
-        "in_tools": _declared_stems(declared),
-        "in_results": in_results,
-        "in_keys": {stem for sheet in results for stem in wanted & sheet.key_words},
-        "in_prompt": {stem for sheet in prompts for stem in wanted & sheet.all_words},
-        "in_call": content_stems(called).union(*(s.all_words for s in ledger.arguments.values())),
-        "opposite_returned": {stem for stem in stems if OPPOSITE_STEMS.get(stem) in in_results},
-        "akin": {stem for stem in stems if stem[:PREFIX_LETTERS] in prefixes},
+    known, stems = _vocabulary(review.scopes.ledger), exhibit.answer.stems
+    declared = " ".join([f"{tool.name} {tool.description[:300]}" for tool in exhibit.turn.tools or ()])
+    tests: dict[str, tuple[Set[object], Iterable[object]]] = {
+        **{name: (members, stems) for name, members in _WORD_CLASSES.items()},
+        "in_tools": (_declared_stems(declared), stems),
+        "in_results": (known.in_results, stems),
+        "in_keys": (known.in_keys, stems),
+        "in_prompt": (known.in_prompt, stems),
+        "in_call": (known.in_call, stems),
+        "opposite_returned": (known.in_results, map(OPPOSITE_STEMS.get, stems)),
+        "akin": (known.prefixes, [stem[:PREFIX_LETTERS] for stem in stems]),
+        "pair_before": (known.pairs, pairwise(["", *stems])),
+        "pair_after": (known.pairs, pairwise([*stems, None])),
+        "fills_gap": (known.gapped_pairs, zip(["", *stems], [*stems[1:], ""], strict=False)),
     }
-    columns = {name: np.fromiter(map(known.__contains__, stems), bool) for name, known in members.items()}
-    columns["pair_before"] = np.array([pair in found_pairs for pair in pairs])
-    columns["pair_after"] = np.append(columns["pair_before"][1:], False)
-    columns["fills_gap"] = np.array([gap in found_gaps for gap in gaps])
-    return columns
+    table = _flags(chain.from_iterable([map(members.__contains__, own) for members, own in tests.values()]))
+    return dict(zip(tests, table.reshape(len(tests), -1), strict=True))
 
 
 @lru_cache(maxsize=64)
@@ -223,17 +254,24 @@ def _standings(answer: Answer, review: Review) -> dict[str, np.ndarray]:
 
 def _open_slots(answer: Answer, review: Review, is_wanted: Flags) -> np.ndarray:
     """How strongly the text around a new name points at a returned name that the answer never gives."""
-    ledger, said = review.scopes.ledger, {word.stem for word in answer.words}
+    ledger, said = review.scopes.ledger, set(answer.stems)
     strengths = np.zeros(len(answer.words), dtype=np.float32)
     if not is_wanted.any():
         return strengths
-    unsaid = ledger.is_retrieved & np.array(
-        [bool(field.stems) and not field.is_prose and not said.issuperset(field.stems) for field in ledger.fields], bool
-    )
-    for start, stop in runs(is_wanted)[:_MAX_SLOT_SEARCHES] if unsaid.any() else ():
+    unsaid = [at for stems, own in _short_texts(ledger).items() if not said.issuperset(stems) for at in own]
+    for start, stop in runs(is_wanted)[:_MAX_SLOT_SEARCHES] if unsaid else ():
         place = (answer.words[start].start, answer.words[stop - 1].end)
         strengths[start:stop] = 0.1 + review.scopes.relevance(place)[unsaid].max()
     return strengths
+
+
+@cumulative(join_each(add))
+def _short_texts(ledger: Ledger, first: int) -> dict[tuple[str, ...], list[int]]:
+    found: dict[tuple[str, ...], list[int]] = {}
+    for at, field in ledger.returned_from(first):
+        if field.stems and not field.is_prose:
+            found.setdefault(field.stems, []).append(at)
+    return found
 
 
 def runs(flags: Flags) -> list[tuple[int, int]]:

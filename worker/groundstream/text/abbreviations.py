@@ -22,8 +22,12 @@ def joins(short: str, words: Sequence[str]) -> bool:
     """The short form is the openings of these words, run together."""
     if not words or not short:
         return not (words or short)
-    sizes = range(1, min(len(short), len(words[0]) - 1) + 1)
-    return any(words[0].startswith(short[:size]) and joins(short[size:], words[1:]) for size in sizes)
+    for size, (letter, other) in enumerate(zip(short, words[0][:-1], strict=False), 1):
+        if letter != other:
+            break
+        if joins(short[size:], words[1:]):
+            return True
+    return False
 
 
 def spelled_out(shorts: Iterable[str], words: Sequence[str]) -> set[int]:
@@ -33,7 +37,11 @@ def spelled_out(shorts: Iterable[str], words: Sequence[str]) -> set[int]:
         by_letter.setdefault(short[0], []).append(short)
     found: set[int] = set()
     for at, word in enumerate(words):
+        # Its second letter is from this word or opens the next.
+        near = word + "".join(words[at + 1 : at + 2])[:1]
         for short in by_letter.get(word[:1], ()):
+            if short[1:2] not in near:
+                continue
             size = 1 if spells_out(short, word) else next((n for n in (3, 2) if joins(short, words[at : at + n])), 0)
             found.update(range(at, min(at + size, len(words))) if size == 1 or at + 1 < len(words) else ())
     return found

@@ -54,7 +54,8 @@ class Day(NamedTuple):
     day: int | None
 
     def agrees(self, other: "Day") -> bool:
-        return all(a is None or b is None or a == b for a, b in zip(self, other, strict=True))
+        is_day = self.day == other.day or self.day is None or other.day is None
+        return is_day and self.month == other.month and (self.year == other.year or None in (self.year, other.year))
 
 
 @dataclass(slots=True, unsafe_hash=True)
