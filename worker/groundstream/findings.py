@@ -34,6 +34,10 @@ FINDING_TYPES: dict[str, SpanType] = {
     **dict.fromkeys(_UNSUPPORTED.split(), "overgeneration"),
     **dict.fromkeys(_UNMET_OFFERS.split(), "missing_tool"),
 }
+DOUBTS = (
+    "other_records_value other_records_word displaced_word refused_value broken_copy loose_quote uncounted "
+    "found_in_nothing not_the_only unproven_extreme denied_deed denied_fact unseen_failure unmatched_deed"
+).split()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +59,19 @@ class Finding:
     def evidence(self) -> SpanEvidence | None:
         fact = self.fact
         return SpanEvidence(source=fact.source, path=fact.path, value=fact.value) if fact else None
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """Words that look wrong by a sign that right answers show too. Only the claim heads weigh it."""
+
+    kind: str
+    start: int
+    end: int
+    # More is worse. Each kind has its own scale.
+    strength: float = 1.0
+    fact: Fact | None = None
+    check: str = ""
 
 
 @dataclass(frozen=True, slots=True)

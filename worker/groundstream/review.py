@@ -14,7 +14,8 @@ from groundstream.checks import BUILT_IN, Check, findings_of
 from groundstream.evidence.endings import Outcome
 from groundstream.evidence.pieces import Exhibit
 from groundstream.facts import Fact
-from groundstream.findings import Confirmed, Finding
+from groundstream.findings import Confirmed, Doubt, Finding
+from groundstream.linking.excuses import is_excused
 from groundstream.linking.scope import Scopes
 from groundstream.linking.turn import LinkedTurn, link
 from groundstream.linking.values import Standing, ValueReport
@@ -39,6 +40,7 @@ class Review:
     added_findings: list[Finding] = field(default_factory=list)
     # The checks that raised, each with the type of its error.
     failures: dict[str, str] = field(default_factory=dict)
+    doubts: list[Doubt] = field(default_factory=list)
 
     @property
     def scopes(self) -> Scopes:
@@ -74,7 +76,7 @@ def _look(text: str) -> str:
 
 def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN) -> Review:
     turn, failures = link(exhibit), {}
-    found: list[Finding | Confirmed] = []
+    found: list[Finding | Confirmed | Doubt] = []
     for check in checks:
         try:
             found += findings_of(check, turn)
@@ -88,6 +90,7 @@ def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN) -> Review:
     # A state that is right for its own record is not wrong for being absent from others.
     settled = {own.start for own in confirmed if not own.is_loose}
     built_in = [own for own in raised if own.kind and not (own.kind == "other_state" and own.start in settled)]
+    built_in = [own for own in built_in if not is_excused(turn, own)]
     # A key's words can match one place in two ways.
     findings = {(own.kind, own.start, own.end): own for own in built_in if _counts(own, turn.scopes, turn.acts)}
     # Two checks can come upon one fault, and the first to do so reports it.
@@ -100,7 +103,13 @@ def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN) -> Review:
         for word in turn.answer.word_range(*report):
             acts[word] = Act.ASIDE if acts[word] == Act.STATEMENT else acts[word]
     values = replace(turn.values, standings=list(_standings(turn, built_in, confirmed)))
-    return Review(turn, acts, values, list(findings.values()), [own for own in raised if not own.kind], failures)
+    doubts = [own for own in found if isinstance(own, Doubt) and not _is_settled(own, confirmed)]
+    added = [own for own in raised if not own.kind]
+    return Review(turn, acts, values, list(findings.values()), added, failures, doubts)
+
+
+def _is_settled(doubt: Doubt, confirmed: list[Confirmed]) -> bool:
+    return any(own.start < doubt.end and doubt.start < own.end and not own.is_loose for own in confirmed)
 
 
 def _standings(

@@ -16,10 +16,13 @@ from groundstream.checks import (
     gaps,
     listings,
     mismatches,
+    mixups,
     names,
     offers,
     outcomes,
     printouts,
+    quantities,
+    reversals,
     roles,
     schedules,
     states,
@@ -28,10 +31,11 @@ from groundstream.checks import (
     tallies,
     trends,
     weekdays,
+    wordings,
     zones,
 )
 from groundstream.events import SpanType
-from groundstream.findings import Confirmed, Finding
+from groundstream.findings import Confirmed, Doubt, Finding
 from groundstream.linking.turn import LinkedTurn
 
 
@@ -46,7 +50,7 @@ class Check(Protocol):
 class BuiltIn:
     """A check that reads all of a turn's claims in one go. Its docstring says what it finds, and gives an example."""
 
-    find: Callable[[LinkedTurn], Iterable[Finding | Confirmed]]
+    find: Callable[[LinkedTurn], Iterable[Finding | Confirmed | Doubt]]
 
     @property
     def name(self) -> str:
@@ -88,13 +92,17 @@ BUILT_IN = (
     BuiltIn(outcomes.outcomes),
     BuiltIn(deeds.deeds),
     BuiltIn(offers.offers),
+    BuiltIn(mixups.mixups),
+    BuiltIn(wordings.wordings),
+    BuiltIn(quantities.quantities),
+    BuiltIn(reversals.reversals),
 )
 
 
-def findings_of(check: Check, turn: LinkedTurn) -> list[Finding | Confirmed]:
+def findings_of(check: Check, turn: LinkedTurn) -> list[Finding | Confirmed | Doubt]:
     """Raises where a check does, or gives what is no finding on this answer."""
     if isinstance(check, BuiltIn):
-        return [replace(own, check=check.name) if isinstance(own, Finding) else own for own in check.find(turn)]
+        return [own if isinstance(own, Confirmed) else replace(own, check=check.name) for own in check.find(turn)]
     return list(_vetted(check, turn))
 
 

@@ -1,18 +1,20 @@
 """Check that each action that the answer reports has a call that did it, and that the call went well."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
 from groundstream.answer.reports import DONE_TO, admits_setback, is_asserted, reported_deeds
 from groundstream.evidence.endings import LOOKS_UP, only_looks, tool_words
-from groundstream.findings import Confirmed, Finding, fault
+from groundstream.findings import Confirmed, Doubt, Finding, fault
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.actions import ACTIONS, DOES_ANYTHING, IN_WORDS, LOOK_UP, base_stem
+from groundstream.text.words import is_content
 
 _MAX_DEEDS = 40
 
 
-def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
+def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed | Doubt]:
     """An action reported as done, where no call did it or the call that tried it failed.
 
     Result: {"id": 17, "status": "open"}
@@ -22,6 +24,7 @@ def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
     claims = [
         own for own in islice(reported_deeds(answer), _MAX_DEEDS) if is_asserted(answer, turn.acts, own.span("verb"))
     ]
+    yield from filter(None, (_unmatched(turn, own) for own in claims))
     claims = [own for own in claims if base_stem(own["verb"]) not in LOOK_UP | LOOKS_UP | IN_WORDS]
     results = [owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result"] if claims else []
     changes = [own for own in results if _may_change(turn, own)]
@@ -39,7 +42,7 @@ def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
         elif ended and ended[-1].position is not None and (calls or not is_told):
             is_excused = admits_setback(answer) and (ended[-1].is_partial or not calls or is_told)
             yield from () if is_excused else [fault("false_success", *place, ledger.cite(ended[-1].position))]
-        elif not is_told and not any(base_stem(claim["verb"]) in ledger.argument_words(own) for own in changes):
+        elif not is_told and not any(base_stem(claim["verb"]) in _asked(turn, own) for own in changes):
             is_plain = (
                 not changes
                 and claim["verb"] != "made"
@@ -47,6 +50,25 @@ def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
                 and any(_tool(turn, own) for own in results)
             )
             yield fault("no_call_made" if is_plain else "no_such_call", *place)
+
+
+def _unmatched(turn: LinkedTurn, claim: re.Match[str]) -> Doubt | None:
+    """How little of the verb, and of what it was done to, the call that fits best accounts for."""
+    ledger, verb = turn.scopes.ledger, base_stem(claim["verb"])
+    results = [owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result"][-_MAX_DEEDS:]
+    if not results or verb in LOOK_UP | LOOKS_UP | IN_WORDS:
+        return None
+    place = (claim.start("verb"), turn.scopes.clause(claim.span("verb"))[1])
+    said = turn.answer.words_in(claim.end("verb"), place[1])
+    objects = [word.stem for word in said if is_content(word.text) and not word.text.endswith("ly")][:3]
+    akin, fits = {verb}.union(*(own for own in ACTIONS if verb in own)), [0.0]
+    for owner in (own for own in results if _may_change(turn, own)):
+        tool = set(tool_words(ledger, owner))
+        known = tool | _asked(turn, owner) | ledger.sheets[owner].all_words
+        named = 1.5 if verb in tool else 1.0 if akin & tool or verb in known else 0.0
+        fits.append(0.5 + named + (sum(own in known for own in objects) / len(objects) if objects else 0.7))
+    strength = (3 - max(fits)) * (0.6 if claim.re is DONE_TO else 1)
+    return Doubt("unmatched_deed", *place, strength) if strength > 0.5 else None
 
 
 def _calls_for(turn: LinkedTurn, verb: str, changes: list[int]) -> list[int]:
@@ -65,6 +87,12 @@ def _may_change(turn: LinkedTurn, owner: int) -> bool:
     return not only_looks(turn.scopes.ledger, owner) and not (
         is_noun and turn.retriever.outcome(owner).state == "answered"
     )
+
+
+def _asked(turn: LinkedTurn, owner: int) -> set[str]:
+    """The stems of a call's arguments, and of their keys."""
+    arguments = turn.scopes.ledger.arguments
+    return arguments[owner].all_words if owner in arguments else set()
 
 
 def _tool(turn: LinkedTurn, owner: int) -> str:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.sheet import Field
+from groundstream.text.actions import ACTIONS
 from groundstream.text.words import split_identifier, stem, stem_set
 
 LOOKS_UP = stem_set(
@@ -28,6 +29,16 @@ _BAD_STATUS = re.compile(r"error|fail(?:ed|ure)?|declined|denied|rejected|time[d
 _GOOD_STATUS = re.compile(r"ok|succe(?:ss|ssful|eded)|completed?|confirmed|done", re.IGNORECASE)
 _REFUSAL = re.compile(r"(?:insufficient|invalid|unable to|cannot|could not|failed to|not (?:allowed|found))\b", re.I)
 _READING = re.compile(r"\b(?:cat|tail|head|less|e?grep|rg|sed|awk|logs?|journalctl|dmesg)\b")
+_NONE_FOUND = re.compile(
+    r"\W*(?:(?:found |there (?:are|were|is) )?(?:no|0|zero|nothing)\b[^.,;\n]{0,60}?"
+    r"(?:(?<= )(?:found|returned|exists?|match\w*|results?|rows|records|hits))\b|(?:array\()?\[\](?:,|$))",
+    re.IGNORECASE,
+)
+_NOT_FOUND = re.compile(r"[^.,;\n]{0,60}\b(?:not found|does not exist|no such \w+)\W*$", re.IGNORECASE)
+_NOT_DONE = re.compile(r"\b(?:not|cannot|invalid|missing|must|unable|denied|failed)\b|n['’]t\b", re.IGNORECASE)
+_DONE = re.compile(r"\bsuccess|^\W*(?:ok|done)\W*$|\b(?:\w\w+ed|sent)\W*$", re.IGNORECASE)
+_CHANGES = frozenset[str]().union(*ACTIONS) - stem_set("calculate calculation compute estimate convert analyze analyse")
+_MESSAGE_SENTENCES, _MESSAGE_WORDS = 3, 24
 _LAST_LINES = 3
 _EDGE = 2000
 _MAX_CALLS = 50
@@ -101,8 +112,24 @@ def outcome_of(ledger: Ledger, owner: int) -> Outcome:
     has_items = any(isinstance(step, int) for _, field in fields for step in field.fact.path or ())
     if empty and not has_items and len(fields) <= _FEW_FIELDS:
         return Outcome("empty", empty[0], owner=owner)
+    if 0 < len(fields) <= _MESSAGE_SENTENCES and (told := _told_in_words(ledger, owner)):
+        return Outcome(told, positions.start, owner=owner)
     good = next((at for at, field in top if _shows_success(field)), None)
     return Outcome("answered" if good is None else "succeeded", good, owner=owner)
+
+
+def _told_in_words(ledger: Ledger, owner: int) -> Literal["failed", "empty", "succeeded"] | None:
+    """A result that is one short message. From a look-up, `It is not open` is an answer and no refusal."""
+    first = ledger.evidence[owner].content.facts[0]
+    if first.path or not isinstance(first.value, str) or len(first.value.split()) > _MESSAGE_WORDS:
+        return None
+    if _NONE_FOUND.match(first.value):
+        return "empty"
+    if only_looks(ledger, owner) or _CHANGES.isdisjoint(tool_words(ledger, owner)):
+        return "empty" if _NOT_FOUND.match(first.value) else None
+    if _NOT_DONE.search(first.value):
+        return None if "success" in first.value.lower().replace("unsuccess", "").partition("not")[0] else "failed"
+    return "succeeded" if _DONE.search(first.value) else None
 
 
 def _exit(fields: list[tuple[int, Field]], owner: int) -> Outcome | None:

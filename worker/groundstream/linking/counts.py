@@ -63,7 +63,7 @@ class Counts:
         tables = named or [table for table in self.tables if not table.is_nested]
         is_whole = bool(_WHOLE.search(self._scopes.answer.text, max(0, place[0] - 16), place[0]))
         is_rest = any(is_negation(word.text) or word.stem in _REST for word in words)
-        possible, certain = set(self._enumerated(place)), list[Fact]()
+        possible, certain = set(self.listed(place)), list[Fact]()
         for table in tables:
             groups, hinted, used = self._conditions(table, said)
             met = frozenset.intersection(*groups) if groups and not is_whole else frozenset(table.rows)
@@ -142,7 +142,7 @@ class Counts:
             sums[keys, *sorted(table.about)] += len(frozenset.intersection(*groups) if groups else table.rows)
         return iter(sums.values())
 
-    def _enumerated(self, place: Range) -> Iterator[int]:
+    def listed(self, place: Range) -> Iterator[int]:
         """`Two matches, Ada and Bo` is right by its own words, and so is a count above a list of that length."""
         answer = self._scopes.answer
         if listed := _ENUMERATION.match(answer.text, place[1]):

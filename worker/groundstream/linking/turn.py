@@ -9,6 +9,7 @@ from groundstream.answer.claims import Claim, find_claims
 from groundstream.answer.structure import Answer
 from groundstream.evidence.endings import Outcome, latest_outcomes
 from groundstream.evidence.ledger import Ledger
+from groundstream.evidence.passages import Passages
 from groundstream.evidence.pieces import Exhibit
 from groundstream.facts import Fact, Link, LinkKind
 from groundstream.linking.copies import find_copies
@@ -82,6 +83,10 @@ class LinkedTurn:
     @cached_property
     def retriever(self) -> Retriever:
         return Retriever(self.scopes.ledger, content_stems(self.answer.text), self.question)
+
+    @cached_property
+    def passages(self) -> Passages:
+        return Passages(self.scopes.ledger)
 
     @cached_property
     def _found(self) -> dict[int, Retrieved]:

@@ -1,7 +1,7 @@
 """What the scorer knows of each claim: its findings, the words that the evidence lacks, and the models' views."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from groundstream.readers.base import Floats
 from groundstream.readers.observation import Flags, Observation
 from groundstream.readers.pairs import PairReading, is_copied, is_foreign, stated_claims, words_of
 from groundstream.review import Review
+from groundstream.text.words import content_stems
 
 # A short answer says little of how freely it words things, so it starts with this many usual words.
 _USUAL_WORDS, _USUAL_SHARE = 12, 0.15
@@ -38,6 +39,8 @@ class Stated:
     is_report: bool
     # Prose has every word of these, so only the reader can tell whether they are put together rightly.
     is_recombined: Flags
+    # For each word, by name: how strong each kind of doubt is, and whether the assistant has used the word before.
+    signs: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, review: Review, seen: Observation) -> "Stated":
@@ -50,7 +53,19 @@ class Stated:
             np.array([is_copied(review, seen, claim) for claim in claims], dtype=bool),
             len(results) <= 1 and not is_spoken,
             _recombined(seen, [words_of(review, claim) for claim in claims]),
+            _signs(review),
         )
+
+
+def _signs(review: Review) -> dict[str, Floats]:
+    answer, signs = review.turn.answer, dict[str, Floats]()
+    for doubt in review.doubts:
+        words = answer.word_range(doubt.start, doubt.end)
+        own = signs.setdefault(doubt.kind, np.zeros(len(answer.words), dtype=np.float32))[words.start : words.stop]
+        np.maximum(own, doubt.strength, out=own)
+    earlier = [own.text for own in review.turn.exhibit.turn.history if own.role == "assistant" and own.text]
+    said = set[str]().union(*map(content_stems, earlier[-8:]))
+    return signs | {"said_before": np.array([word.stem in said for word in answer.words], dtype=np.float32)}
 
 
 def _recombined(seen: Observation, claims: list[slice]) -> Flags:

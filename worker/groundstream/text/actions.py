@@ -15,15 +15,16 @@ ACTIONS = [
         "book reserve buy purchase order rebook checkout place secure hold reservation booking",
         "cancel cancellation void revoke terminate refund unsubscribe close",
         "update change modify modification edit adjust upgrade downgrade switch reschedule rebook amend correct move "
-        "add remove apply set replace extend rename reset exchange swap",
+        "append assign reassign add remove apply set replace extend rename reset exchange swap",
         "create make generate add open file submit register start issue build compose log raise set initiate",
-        "delete remove erase clear drop",
+        "delete remove erase clear drop cancel",
         "pay charge bill refund transfer payment reimburse credit",
         "issue send offer grant give refund compensate",
         "transfer escalate connect handoff route put",
         "schedule remind reminder calendar arrange plan alert",
         "save store export download archive write",
         "post publish tweet share upload",
+        "send post reply respond message invite",
         "calculate compute estimate convert calculation",
         "track monitor watch alert subscribe",
         "analyze analyse analysis assess evaluate",
@@ -44,7 +45,7 @@ IN_WORDS = stem_set(
     "complete finish confirm extract filter sort count convert need want ask discover observe examine inspect access "
     "visit navigate follow misunderstand miss overlook interpret estimate expect prepare draft outline highlight "
     "present collect scrape load click scroll reach exhaust finalize handle address answer process base "
-    "help accomplish compose take call proceed demonstrate"
+    "perform resolve help accomplish compose take call proceed demonstrate"
 )
 _IRREGULAR = {
     past: base

@@ -1,0 +1,121 @@
+"""Doubt a word that breaks into wording which is otherwise the evidence's own."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from groundstream.answer.structure import Word
+from groundstream.evidence.passages import Placed
+from groundstream.findings import Doubt
+from groundstream.linking.turn import LinkedTurn
+from groundstream.text.words import WORD, is_content, stem_set
+
+_QUOTE = re.compile(r"(?<!\w)(?:\"([^\"\n]{3,400})\"|“([^”\n]{3,400})”|'([^'\n]{3,200})')(?!\w)")
+_MAX_WORDS, _MAX_HOLDERS = 600, 24
+_COPIED_WORDS = 4
+_TURNS = [stem_set(own) for own in ("up down", "on off", "before after", "above below", "over under", "to from")]
+
+
+def wordings(turn: LinkedTurn) -> Iterator[Doubt]:
+    """A word in the place of another, in a name, a quotation or a copied phrase.
+
+    Result: {"subject": "Lunch with Sarah", "notes": "Martha is away"}
+    Answer: You have "Lunch with Martha".
+    """
+    ledger, words = turn.scopes.ledger, turn.answer.words[:_MAX_WORDS]
+    wanted = {(one.stem, other.stem) for one, other in pairwise(words)}
+    pairs = {own for sheet in (*ledger.sheets, *ledger.arguments.values()) for own in wanted & sheet.pairs}
+    is_joined = [False, *((one.stem, other.stem) in pairs for one, other in pairwise(words)), False]
+    said = {word.stem for word in turn.answer.words}
+    for at, word in enumerate(words):
+        if word.text.isalpha() and not (is_joined[at] and is_joined[at + 1]):
+            yield from filter(None, [_displacing(turn, words, at, is_joined, said)])
+    for quote in _QUOTE.finditer(turn.answer.text, 0, words[-1].end + 2 if words else 0):
+        inside = [at for at in turn.answer.word_range(*quote.span()) if at < len(words)]
+        for at in inside:
+            is_alone = len(inside) > 1 and not is_joined[at] * (at > inside[0]) + is_joined[at + 1] * (at < inside[-1])
+            is_known = words[at].stem in ledger.known_words
+            if words[at].text.isalpha() and is_content(words[at].text) and (is_alone or not is_known):
+                yield Doubt("loose_quote", words[at].start, words[at].end, 1.0 if is_known else 2.0)
+
+
+def _displacing(turn: LinkedTurn, words: list[Word], at: int, is_joined: list[bool], said: set[str]) -> Doubt | None:
+    """The words before it, or those after it, lead to another word in the evidence, and never to this one."""
+    word, best = words[at], None
+    is_new = word.stem not in turn.scopes.ledger.known_words
+    for step in (-1, 1):
+        anchor = _anchor(words, at, step)
+        if anchor is None or is_joined[at + (step > 0)]:
+            continue
+        holders = turn.passages.holding(words[anchor].stem)
+        for holder in holders if len(holders) <= _MAX_HOLDERS else ():
+            stems = holder.passage.stems
+            for place in (i + at - anchor for i, own in enumerate(stems) if own == words[anchor].stem):
+                if 0 <= place < len(stems) and stems[place] != word.stem and stems[place].isalpha():
+                    doubt = _weighed(turn, words, at, holder, place, is_new, said)
+                    best = doubt if doubt and (not best or doubt.strength > best.strength) else best
+    return best
+
+
+def _longest_copy(turn: LinkedTurn, words: list[Word], at: int) -> int:
+    """How many words around this one the evidence has with it."""
+    places = (
+        (own.passage.stems, i)
+        for own in turn.passages.holding(words[at].stem)[:_MAX_HOLDERS]
+        for i, held in enumerate(own.passage.stems)
+        if held == words[at].stem
+    )
+    return max((sum(map(len, _sides(words, at, stems, place))) for stems, place in places), default=0)
+
+
+def _sides(words: list[Word], at: int, stems: tuple[str, ...], place: int) -> list[list[Word]]:
+    """The words before this one, and those after it, that a passage has around a place."""
+    sides = []
+    for step in (-1, 1):
+        size = 1
+        while 0 <= at + size * step < len(words) and 0 <= place + size * step < len(stems) and size < 8:
+            own = words[at + size * step]
+            if own.stem != stems[place + size * step] or own.sentence != words[at].sentence:
+                break
+            size += 1
+        sides.append([words[at + i * step] for i in range(1, size)])
+    return sides
+
+
+def _anchor(words: list[Word], at: int, step: int) -> int | None:
+    near = (i for i in (at + step, at + 2 * step, at + 3 * step) if 0 <= i < len(words))
+    return next((i for i in near if words[i].sentence == words[at].sentence and is_content(words[i].text)), None)
+
+
+def _weighed(
+    turn: LinkedTurn, words: list[Word], at: int, holder: Placed, place: int, is_new: bool, said: set[str]
+) -> Doubt | None:
+    word, passage = words[at], holder.passage
+    stems = passage.stems
+    sides = _sides(words, at, stems, place)
+    kept = [own for side in sides for own in side if is_content(own.text)]
+    spelled = WORD.findall(passage.text)
+    if not kept or len(spelled) != len(stems) or is_content(spelled[place]) != is_content(word.text):
+        return None
+    is_bounded = (sides[0] or not place) and (sides[1] or place == len(stems) - 1)
+    are_names = word.text[0].isupper() and spelled[place][0].isupper() and words[at - 1].sentence == word.sentence
+    size = len(sides[0]) + len(sides[1])
+    ledger = turn.scopes.ledger
+    is_cited = not holder.is_argument and ledger.evidence[holder.owner].is_retrieved
+    fact = ledger.cite(ledger.starts[holder.owner] + passage.field) if is_cited else None
+    if is_new and is_content(word.text):
+        if stems[place] in said or stems[place][:4] == word.stem[:4]:
+            return None
+        return Doubt("displaced_word", word.start, word.end, min(size, 3) / 2 + bool(is_bounded) + 2 * are_names, fact)
+    if size < _longest_copy(turn, words, at) + 1 or word.stem in stems[max(0, place - 2) : place + 3]:
+        return None
+    is_whole_name = size == len(stems) - 1 and are_names and passage.is_whole_field and stems[place] not in said
+    is_turned = is_content(word.text) or {word.stem, stems[place]} in _TURNS
+    if is_whole_name or (
+        size >= _COPIED_WORDS
+        and is_bounded
+        and is_turned
+        and (sides[0] or (is_content(words[at].text) and at and words[at - 1].sentence != word.sentence))
+    ):
+        return Doubt("broken_copy", word.start, word.end, 1.0 + is_content(word.text), fact)
+    return None

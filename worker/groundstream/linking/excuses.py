@@ -1,0 +1,108 @@
+"""Findings that the rest of the turn explains: a check sees one claim and one field, and misses what surrounds them."""
+
+import re
+from itertools import combinations
+from math import prod
+
+from groundstream.evidence.endings import only_looks, tool_words
+from groundstream.evidence.passages import Placed
+from groundstream.evidence.sheet import cue
+from groundstream.findings import Finding
+from groundstream.linking.money import MONEY_KEYS
+from groundstream.linking.turn import LinkedTurn
+from groundstream.text.sentences import Range
+from groundstream.text.words import stem
+from groundstream.values.types import Identifier, Number
+
+_UNHELD = frozenset(("near_miss", "other_value", "unknown_number", "wrong_total"))
+_OF_A_STATE = frozenset(("flipped_flag", "disputed_flag", "null_affirmed", "other_state", "wrong_status"))
+_PERIODS = {"week": 7, "fortnight": 14, "dozen": 12, "annual": 12, "year": 12}
+_PARTS = re.compile(r"[^\W_]+")
+_MAX_QUANTITY, _MAX_QUANTITIES, _MAX_PRICES = 31, 4, 12
+
+
+def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
+    if finding.kind in _OF_A_STATE:
+        return _was_changed_since(turn, finding) or _labels_a_held_value(turn, finding)
+    value = next(iter(turn.scopes.values_in((finding.start, finding.end))), None)
+    if isinstance(value, Number) and finding.kind in _UNHELD:
+        return _is_worked_out_elsewhere(turn, value) or _is_price_times_quantity(turn, value)
+    return finding.kind == "unknown_id" and isinstance(value, Identifier) and _is_put_together(turn, value)
+
+
+def _was_changed_since(turn: LinkedTurn, finding: Finding) -> bool:
+    """A later call that went through set the very field that an earlier result is cited for."""
+    ledger = turn.scopes.ledger
+    cited = next(
+        (at for at, own in enumerate(ledger.evidence) if finding.fact and own.source == finding.fact.source), None
+    )
+    if cited is None or finding.fact is None:
+        return False
+    later = (own for own in ledger.arguments if own > cited and not only_looks(ledger, own))
+    return any(
+        " ".join(field.key) == finding.fact.label and field.fact.value != finding.fact.value
+        for owner in later
+        if turn.retriever.outcome(owner).state != "failed"
+        for field in ledger.arguments[owner].fields
+    )
+
+
+def _labels_a_held_value(turn: LinkedTurn, finding: Finding) -> bool:
+    """`Location: Room B` is about the record that has that location, and not about one that has none."""
+    answer, ledger = turn.answer, turn.scopes.ledger
+    if finding.kind != "null_affirmed" or not answer.text[finding.end : finding.end + 3].lstrip("*").startswith(":"):
+        return False
+    stated = turn.scopes.values_in((finding.end, turn.scopes.sentence((finding.start, finding.end))[1]))
+    holders = (at for own in stated[:1] for at in turn.values.holders.get(own.start, ()))
+    return any(finding.fact and " ".join(ledger.fields[at].key) == finding.fact.label for at in holders)
+
+
+def _is_worked_out_elsewhere(turn: LinkedTurn, number: Number) -> bool:
+    """A result that is carried into a sum, or is given before its working, is the same result."""
+    return number.size > _MAX_QUANTITY and any(
+        standing == "derived" and isinstance(own, Number) and own.size == number.size and own.unit == number.unit
+        for own, standing in turn.values.standings
+    )
+
+
+def _is_price_times_quantity(turn: LinkedTurn, number: Number) -> bool:
+    """A returned price, times quantities that the same sentence gives, comes to it to the cent."""
+    scopes, place = turn.scopes, (number.start, number.end)
+    line = scopes.sentence(place)
+    counted = [own for own in scopes.values_in(line) if isinstance(own, Number) and own is not number]
+    quantities = [own.size for own in counted if not own.currencies and own.size in range(2, _MAX_QUANTITY)]
+    quantities += [_PERIODS[own.stem] for own in turn.answer.words_in(*line) if own.stem in _PERIODS][:1]
+    if number.unit or not 0 < len(quantities) <= _MAX_QUANTITIES:
+        return False
+    factors = {prod(own) for size in (1, 2, 3) for own in combinations(quantities, size)}
+    prices = {
+        own for factor in factors if number.size > factor and abs(round(own := number.size / factor, 2) - own) < 1e-6
+    }
+    held = (own for price in prices for own in turn.passages.holding((Number, round(price, 2))))
+    return any(
+        not own.is_argument and (number.currencies or _names_money(turn, line)) and _is_a_price(turn, own)
+        for own in held
+    )
+
+
+def _names_money(turn: LinkedTurn, line: Range) -> bool:
+    return any(cue(word.text) in MONEY_KEYS for word in turn.answer.words_in(*line))
+
+
+def _is_a_price(turn: LinkedTurn, held: Placed) -> bool:
+    ledger = turn.scopes.ledger
+    keys = ledger.sheets[held.owner].fields[held.passage.field].key
+    return any(cue(word) in MONEY_KEYS for word in (*keys, *held.passage.stems, *tool_words(ledger, held.owner)))
+
+
+def _is_put_together(turn: LinkedTurn, name: Identifier) -> bool:
+    """`7.0-rc5`, where one result gives 7, 0 and rc5 apart."""
+    parts = _PARTS.findall(turn.answer.text[name.start : name.end])
+    if name.is_link or len(parts) < 3 or all(map(str.isdigit, parts)):
+        return False
+    ledger = turn.scopes.ledger
+    for owner in (at for at, own in enumerate(ledger.evidence) if own.is_retrieved):
+        postings, sheet = turn.passages.of(owner, False), ledger.sheets[owner]
+        if all((Number, float(own)) in postings if own.isdecimal() else stem(own) in sheet.words for own in parts):
+            return True
+    return False
