@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from groundstream.evidence.ledger import Ledger
-from groundstream.evidence.sheet import Field
+from groundstream.evidence.sheet import Field, key_words
 from groundstream.text.actions import ACTIONS
-from groundstream.text.words import split_identifier, stem, stem_set
+from groundstream.text.words import stem, stem_set
 
 LOOKS_UP = stem_set(
     "get find search list fetch check retrieve look lookup track status read query show view describe grep log trace"
@@ -58,7 +58,7 @@ class Outcome:
 
 def tool_words(ledger: Ledger, owner: int) -> list[str]:
     call = ledger.evidence[owner].call
-    return [stem(word) for word in split_identifier(call.name[:200])] if call else []
+    return list(map(stem, key_words(call.name))) if call else []
 
 
 def only_looks(ledger: Ledger, owner: int) -> bool:
@@ -69,14 +69,18 @@ def only_looks(ledger: Ledger, owner: int) -> bool:
 
 def latest_results(ledger: Ledger) -> range:
     """The pieces since the user last spoke."""
-    asked = max((owner for owner, piece in enumerate(ledger.evidence) if piece.kind != "result"), default=-1)
+    asked = next((owner for owner in _backwards(ledger) if ledger.evidence[owner].kind != "result"), -1)
     return range(asked + 1, len(ledger.evidence))
+
+
+def _backwards(ledger: Ledger) -> range:
+    return range(len(ledger.evidence))[::-1]
 
 
 def latest_outcomes(ledger: Ledger) -> list[Outcome]:
     """How the calls since the user last spoke ended. A retry replaces the attempt before it."""
-    asked = max((owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "user"), default=-1)
-    owners = [owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result" and owner > asked]
+    asked = next((owner for owner in _backwards(ledger) if ledger.evidence[owner].kind == "user"), -1)
+    owners = [owner for owner, piece in enumerate(ledger.evidence[asked + 1 :], asked + 1) if piece.kind == "result"]
     kept: dict[tuple[str, str], Outcome] = {}
     later: set[str] = set()
     for owner in reversed(owners[-_MAX_CALLS:]):
@@ -91,11 +95,15 @@ def latest_outcomes(ledger: Ledger) -> list[Outcome]:
 
 
 def outcome_of(ledger: Ledger, owner: int) -> Outcome:
+    return ledger.of_piece(_outcome, owner)
+
+
+def _outcome(ledger: Ledger, owner: int) -> Outcome:
     positions = range(ledger.starts[owner], ledger.starts[owner + 1])
     # A long result says how it ended at its start or at its end.
     edges = positions if len(positions) <= 2 * _EDGE else (*positions[:_EDGE], *positions[-_EDGE:])
     fields = [(at, ledger.fields[at]) for at in edges]
-    top = [(at, own) for at, own in fields if not any(isinstance(step, int) for step in (own.fact.path or ())[:1])]
+    top = [(at, own) for at, own in fields if not (own.fact.path and isinstance(own.fact.path[0], int))]
     errors = [at for at, field in top if _shows_failure(field, at == positions.start)]
     acts = not only_looks(ledger, owner)
     errors = errors or (_refusals(fields, set(tool_words(ledger, owner))) if acts else [])
@@ -108,9 +116,9 @@ def outcome_of(ledger: Ledger, owner: int) -> Outcome:
         acts and _partial_failure(ledger, fields, owner)
     ):
         return ended
-    empty = [at for at, field in fields if field.fact.value in ([], {}) and len(field.fact.path or ()) <= 2]
-    has_items = any(isinstance(step, int) for _, field in fields for step in field.fact.path or ())
-    if empty and not has_items and len(fields) <= _FEW_FIELDS:
+    few = fields if len(fields) <= _FEW_FIELDS else []
+    empty = [at for at, field in few if field.fact.value in ([], {}) and len(field.fact.path or ()) <= 2]
+    if empty and not any(isinstance(step, int) for _, field in fields for step in field.fact.path or ()):
         return Outcome("empty", empty[0], owner=owner)
     if 0 < len(fields) <= _MESSAGE_SENTENCES and (told := _told_in_words(ledger, owner)):
         return Outcome(told, positions.start, owner=owner)

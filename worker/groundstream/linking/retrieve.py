@@ -1,22 +1,23 @@
 """Find the few facts that bear on a claim, and word them as a short brief that a model can read."""
 
 import math
-from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import accumulate, islice
+from operator import add
 
 import numpy as np
 
 from groundstream.answer.claims import Claim
+from groundstream.evidence.dossier import cumulative, join_arrays, join_each
 from groundstream.evidence.endings import LOOKS_UP, Outcome, outcome_of
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.normalize import Path
 from groundstream.evidence.sheet import Field, key_words
 from groundstream.text.sentences import lines, pieces, sentences
-from groundstream.text.words import content_stems, split_identifier, stem, stems
+from groundstream.text.words import content_stems, stems
 
 _PASSAGE_BYTES = 150
 _LONG_STEMS = 24
@@ -26,6 +27,7 @@ _FEW_FIELDS = 10
 _MAX_CALLS = 5
 _QUESTION_CHARS = 110
 _SHORT_CLAIM_TERMS = 3
+_WINDOW = np.ones(9)
 # A brief's facts take this many characters, and more for a longer claim.
 _ROOM, _ROOM_PER_CHAR, _MOST_ROOM = 110, 1.7, 400
 # Facts that share no word with the claim may fill this share of the room.
@@ -57,19 +59,22 @@ class Retriever:
     def __init__(self, ledger: Ledger, wanted: Collection[str], question: str) -> None:
         """`wanted` holds every stem that will be searched for."""
         self._ledger, self._question = ledger, " ".join(question[: 4 * _QUESTION_CHARS].split())
-        asked = [(owner, field) for owner, sheet in ledger.arguments.items() for field in sheet.fields]
-        self._fields = [*ledger.fields, *(field for _, field in asked)]
-        self._owners = np.array([*ledger.owners, *(owner for owner, _ in asked)], dtype=np.intp)
-        count = len(self._fields)
-        records = np.append(ledger.parents, [-2 - owner for owner, _ in asked]).astype(np.intp)
-        records = np.where(records == -1, count + np.arange(count), records)
-        self._records = np.unique(records, return_inverse=True)[1]
-        trusts = np.array([_TRUST[piece.kind] for piece in ledger.evidence])[self._owners]
-        trusts[len(ledger.fields) :] = _TRUST["arguments"]
-        sizes = np.array([len(field.stems) for field in self._fields])
+        asked = _asked_fields(ledger)
+        self._fields = ledger.fields + [field for _, field in asked]
+        count, askers = len(self._fields), np.array([owner for owner, _ in asked], dtype=np.intp)
+        own = _measures(ledger)
+        self._owners = np.concatenate([own[:, 0].astype(np.intp), askers])
+        # A sentence of plain text is a record by itself, and so are the arguments of a call.
+        records = np.where(ledger.parents < 0, np.arange(count, count + len(own)), ledger.parents)
+        self._records, self._record_count = (
+            np.concatenate([records, 2 * count + askers]),
+            2 * count + len(ledger.evidence),
+        )
+        trusts = np.concatenate([own[:, 1], [_TRUST["arguments"]] * len(asked)])
+        sizes = np.concatenate([own[:, 2], [len(field.stems) for _, field in asked]])
         # A long text holds many words by chance, and of two equal facts the later one counts.
         self._priors = trusts * (1 + 0.1 * np.arange(count) / max(count, 1)) / np.sqrt(1 + sizes / 60)
-        self._postings = self._index(set(wanted))
+        self._postings = {term: found for term in wanted if len(found := ledger.postings(term))}
         self._passages: dict[int, list[tuple[str, set[str]]]] = {}
         self._outcomes: dict[int, Outcome] = {}
 
@@ -79,7 +84,8 @@ class Retriever:
         terms = {term: self._postings[term] for term in sorted(own) if term in self._postings}
         for text, holders in held:
             if holders:
-                terms = {term: found for term, found in terms.items() if term not in _numeric_stems(text)}
+                for term in _numeric_stems(text):
+                    terms.pop(term, None)
                 terms[f"={text}"] = np.fromiter(holders, np.intp)
         above = sorted(content_stems(claim.subject or "") - own)
         about = {term: self._postings[term] for term in above if term in self._postings}
@@ -121,62 +127,64 @@ class Retriever:
             self._outcomes[owner] = outcome_of(self._ledger, owner)
         return self._outcomes[owner]
 
-    def _index(self, wanted: set[str]) -> dict[str, np.ndarray]:
-        postings: dict[str, array[int]] = defaultdict(lambda: array("i"))
-        keyed: dict[Path, set[str]] = {}
-        for at, field in enumerate(self._fields):
-            keys = tuple([step for step in (field.fact.path or ())[-3:] if type(step) is str])
-            if keys not in keyed:
-                keyed[keys] = wanted.intersection(stem(word) for key in keys for word in key_words(key))
-            for term in keyed[keys].union(wanted.intersection(field.stems)) if field.stems else keyed[keys]:
-                postings[term].append(at)
-        return {term: np.array(found) for term, found in postings.items()}
-
     def _cover(self, terms: dict[str, np.ndarray], about: dict[str, np.ndarray], room: float) -> list[Excerpt]:
-        count = len(self._fields)
-        weights = {term: 1 + math.log(1 + count / len(found)) / 2 for term, found in (terms | about).items()}
-        support, near = np.zeros(self._records.max() + 1), np.zeros(count)
-        for term, found in (terms | about).items():
-            support[self._records[found]] += weights[term]
-            near[found] += weights[term]
-        context = 0.4 * support[self._records] + 0.08 * np.convolve(np.minimum(near, 8), np.ones(9))[4:-4]
-        context += self._asked_for({*terms, *about})[self._owners]
+        if not (both := terms | about):
+            return []
+        # The postings of all the terms in one array, each with its term's number and weight.
+        count, names, sizes = len(self._fields), list(both), list(map(len, both.values()))
+        places, numbers = np.concatenate(list(both.values())), np.arange(len(both)).repeat(sizes)
+        weights = np.array([1 + math.log(1 + count / size) / 2 for size in sizes])
+        runs = {
+            term: slice(stop - size, stop) for term, size, stop in zip(names, sizes, accumulate(sizes), strict=True)
+        }
+        context = self._context(places, numbers, weights) + self._asked_for(set(both))[self._owners]
         chosen: list[Excerpt] = []
         # The subject only has to show which record is meant, so it takes one excerpt at the most.
-        for left, most in ((dict(terms), _MAX_PICKS), (dict(about), 1)):
-            left = {term: found for term, found in left.items() if not self._is_shown(term, found, chosen)}
+        for wanted, most in ((terms, _MAX_PICKS), (about, 1)):
+            if not wanted or room <= 0:
+                continue
+            left = wanted.keys() - self._shown(wanted, chosen)
+            worth = (weights * [term in left for term in names])[numbers]
             for _ in range(most):
                 if not left or room <= 0:
                     break
-                gains = np.zeros(count)
-                for term, found in left.items():
-                    gains[found] += weights[term]
+                gains = np.bincount(places, worth, count)
                 at = int(((gains + context) * self._priors * (gains > 0)).argmax())
-                here = {term for term, found in left.items() if at in found}
+                here = left.intersection([names[number] for number in numbers[places == at].tolist()])
                 text, covered = self._best_passage(at, here, [own.text for own in chosen if own.position == at])
-                left = {term: found for term, found in left.items() if term not in (covered or here)}
+                for term in covered or here:
+                    left.discard(term)
+                    worth[runs[term]] = 0
                 # One word that the instructions happen to use is not worth their sentence.
                 is_idle = len(covered) < 2 and self._is_said(at) and not any(term[0] == "=" for term in covered)
                 if not is_idle and (excerpt := Excerpt(at, text)) not in chosen:
                     chosen.append(excerpt)
                     room -= len(self.worded(excerpt))
-                context[self._records == self._records[at]] += 1.0 / max(1, len(chosen))
+                if left or about:
+                    np.add(context, 1.0 / max(1, len(chosen)), out=context, where=self._records == self._records[at])
         return chosen
+
+    def _context(self, places: np.ndarray, numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """For each field, the weight of the terms in its record and of those close to it."""
+        terms, records = np.divmod(np.unique(numbers * self._record_count + self._records[places]), self._record_count)
+        support = np.bincount(records, weights[terms], self._record_count)
+        near = np.bincount(places, weights[numbers], len(self._fields))
+        context: np.ndarray = 0.4 * support[self._records] + 0.08 * np.convolve(np.minimum(near, 8), _WINDOW)[4:-4]
+        return context
 
     def _is_said(self, at: int) -> bool:
         return not self._ledger.evidence[self._owners[at]].is_retrieved
 
-    def _is_shown(self, term: str, found: np.ndarray, chosen: list[Excerpt]) -> bool:
-        return any(own.position in found and term in stems(self.worded(own)) for own in chosen)
+    def _shown(self, terms: dict[str, np.ndarray], chosen: list[Excerpt]) -> set[str]:
+        worded = ((own.position, terms.keys() & stems(self.worded(own))) for own in chosen)
+        return {term for at, held in worded for term in held if (terms[term] == at).any()}
 
     def _asked_for(self, terms: set[str]) -> np.ndarray:
         """For each piece, how well its call's name and arguments fit."""
-        return np.array([0.6 * min(3, len(terms & words)) for words in self._call_words])
-
-    @cached_property
-    def _call_words(self) -> list[set[str]]:
-        owners = range(len(self._ledger.evidence))
-        return [content_stems(self._tool(owner)) | self._ledger.argument_words(owner) for owner in owners]
+        calls = _calls_by_word(self._ledger)
+        owners = np.array([owner for term in calls.keys() & terms for owner in calls[term]], dtype=np.intp)
+        fits: np.ndarray = 0.6 * np.minimum(3, np.bincount(owners, minlength=len(self._ledger.evidence)))
+        return fits
 
     def _best_passage(self, at: int, terms: set[str], taken: Collection[str]) -> tuple[str, set[str]]:
         field = self._fields[at]
@@ -185,8 +193,10 @@ class Retriever:
         if at not in self._passages:
             self._passages[at] = [(text, set(stems(text))) for text in _passages(field.fact.value)]
 
+        values = [term for term in terms if term[0] == "="]
+
         def held(passage: tuple[str, set[str]]) -> set[str]:
-            return {term for term in terms if term in passage[1] or (term[0] == "=" and term[1:] in passage[0])}
+            return (terms & passage[1]).union([term for term in values if term[1:] in passage[0]])
 
         best = max(self._passages[at], key=lambda own: (own[0] not in taken, len(held(own))))
         return best[0], held(best)
@@ -235,8 +245,7 @@ class Retriever:
         return text
 
     def _tool(self, owner: int) -> str:
-        call = self._ledger.evidence[owner].call
-        return " ".join(split_identifier(call.name[:200])[-4:]) if call else ""
+        return _tool_name(self._ledger, owner)
 
     @cached_property
     def _tools(self) -> list[str]:
@@ -247,6 +256,35 @@ class Retriever:
         """The length of each result that is one list."""
         ledger = self._ledger
         return {ledger.owners[first]: length for first, path, length in ledger.lists if not path}
+
+
+@cumulative()
+def _asked_fields(ledger: Ledger, first: int) -> list[tuple[int, Field]]:
+    return [(owner, field) for owner, sheet in ledger.arguments_from(first) for field in sheet.fields]
+
+
+@cumulative(join_arrays)
+def _measures(ledger: Ledger, first: int) -> np.ndarray:
+    """For each field: its piece, the trust in that, and its number of words."""
+    sheets, pieces = ledger.sheets[first:], ledger.evidence[first:]
+    rows = np.array([(owner, _TRUST[piece.kind], 0) for owner, piece in enumerate(pieces, first)]).reshape(-1, 3)
+    rows = rows.repeat([len(sheet.fields) for sheet in sheets], 0)
+    rows[:, 2] = [len(field.stems) for sheet in sheets for field in sheet.fields]
+    return rows
+
+
+@cumulative(join_each(add))
+def _calls_by_word(ledger: Ledger, first: int) -> dict[str, list[int]]:
+    owners = defaultdict(list)
+    for owner in (owner for owner, piece in enumerate(ledger.evidence[first:], first) if piece.call):
+        for word in content_stems(_tool_name(ledger, owner)) | ledger.argument_words(owner):
+            owners[word].append(owner)
+    return owners
+
+
+def _tool_name(ledger: Ledger, owner: int) -> str:
+    call = ledger.evidence[owner].call
+    return " ".join(key_words(call.name)[-4:]) if call else ""
 
 
 def _numeric_stems(text: str) -> set[str]:

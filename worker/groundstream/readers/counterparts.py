@@ -5,6 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from groundstream.answer.structure import Sentence, Word
+from groundstream.evidence.dossier import cumulative
+from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.sheet import cue
 from groundstream.review import Review
 from groundstream.text.words import is_content
@@ -51,7 +53,6 @@ class _Reader:
     def __init__(self, review: Review) -> None:
         self._review, self._ledger = review, review.scopes.ledger
         self._keyed: dict[frozenset[str], list[int]] = {}
-        self._passages: list[set[str]] | None = None
         self._said = {word.stem for word in review.scopes.answer.words}
 
     def by_label(self, label: list[Word], value: list[Word], sentence: Sentence) -> tuple[float, float] | None:
@@ -82,17 +83,18 @@ class _Reader:
         return self._keyed[cues]
 
     def by_wording(self, words: list[Word]) -> tuple[float, float]:
-        if self._passages is None:
-            ledger = self._ledger
-            texts = (own for own, is_retrieved in zip(ledger.fields, ledger.is_retrieved, strict=True) if is_retrieved)
-            fitting = [own for own in texts if _MIN_SHARED < len(own.stems) <= _MAX_PASSAGE_WORDS][-_MAX_PASSAGES:]
-            self._passages = [set(filter(is_content, own.stems)) for own in fitting]
         said = {word.stem for word in words}
-        near = (own for own in self._passages if len(own & said) >= _MIN_SHARED)
-        nearest = max(near, key=lambda own: len(own & said) ** 2 / len(own), default=None)
+        near = [(own, size) for own in _passages(self._ledger) if (size := len(own & said)) >= _MIN_SHARED]
+        nearest = max(near, key=lambda entry: entry[1] ** 2 / len(entry[0]), default=(None, 0))[0]
         if nearest is None:
             return 0.0, 0.0
         return len(nearest & said) / len(nearest), len(nearest - self._said) / len(nearest)
+
+
+@cumulative(lambda earlier, later: (earlier + later)[-_MAX_PASSAGES:])
+def _passages(ledger: Ledger, first: int) -> list[set[str]]:
+    fitting = [own for _, own in ledger.returned_from(first) if _MIN_SHARED < len(own.stems) <= _MAX_PASSAGE_WORDS]
+    return [set(filter(is_content, own.stems)) for own in fitting[-_MAX_PASSAGES:]]
 
 
 def _share(stems: tuple[str, ...], said: set[str]) -> float:

@@ -1,10 +1,13 @@
 """Words that frame an answer's facts and add none, which the heads would take for unsupported."""
 
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
 
+from groundstream.evidence.dossier import cumulative
+from groundstream.evidence.ledger import Ledger
 from groundstream.linking.derive import CHANGE_WORDS, TOTAL_WORDS
 from groundstream.review import Review
 from groundstream.text.abbreviations import spelled_out
@@ -23,20 +26,19 @@ _RECKONING = TOTAL_WORDS | CHANGE_WORDS | stem_set("made make account share come
 def frames(review: Review) -> NDArray[np.bool_]:
     """A table's header, and a bare reply such as `Done.` unless a call failed. The checks still judge both."""
     answer = review.scopes.answer
-    sentences = np.array([word.sentence for word in answer.words])
-    headers = [n for n, (own, after) in enumerate(pairwise(answer.sentences)) if after.table_header == own.line]
-    if any(outcome.state == "failed" for outcome in review.outcomes):
-        return np.isin(sentences, headers)
-    says_more = [word.stem not in _REPLIES for word in answer.words]
-    return np.isin(sentences, headers) | ~np.isin(sentences, sentences[says_more])
+    framing = {n for n, (own, after) in enumerate(pairwise(answer.sentences)) if after.table_header == own.line}
+    if not any(outcome.state == "failed" for outcome in review.outcomes):
+        saying_more = {word.sentence for word in answer.words if word.stem not in _REPLIES}
+        framing |= set(range(len(answer.sentences))) - saying_more
+    return np.array([word.sentence in framing for word in answer.words], dtype=bool)
 
 
 def state_wordings(review: Review) -> NDArray[np.bool_]:
     """`Late` says what a field of `delayed` says."""
-    words, fields = review.scopes.answer.words, review.scopes.ledger.fields
+    words = review.scopes.answer.words
     said = {word.stem for word in words}
     sets = [states for states in STATE_SETS if not said.isdisjoint(states)]
-    held = {own.stems[0] for own in fields if len(own.stems) == 1} if sets else set()
+    held = _lone_words(review.scopes.ledger) if sets else set()
     returned = [(states, {states[own] for own in held.intersection(states)}) for states in sets]
     known = {own for states, names in returned for own in said - held if states.get(own) in names}
     return np.array([word.stem in known for word in words])
@@ -47,7 +49,7 @@ def long_forms(review: Review, is_new: NDArray[np.bool_]) -> NDArray[np.bool_]:
     words, sheets = review.scopes.answer.words, review.scopes.ledger.sheets_of("result")[-_RECENT_RESULTS:]
     found = np.zeros(len(words), dtype=bool)
     if is_new.any():
-        shorts = set[str]().union(*(sheet.short_forms for sheet in sheets)) - {word.stem for word in words}
+        shorts = set[str]().union(*(sheet.short_forms for sheet in sheets)).difference(review.scopes.answer.stems)
         found[list(spelled_out(shorts, [word.text.lower() if is_content(word.text) else "" for word in words]))] = True
     return found & is_new
 
@@ -57,19 +59,25 @@ def sum_wordings(review: Review, is_derived: NDArray[np.bool_]) -> NDArray[np.bo
     words = review.scopes.answer.words
     if not is_derived.any():
         return is_derived
-    clauses = np.array([word.clause for word in words])
-    wordings: NDArray[np.bool_] = np.array([word.stem in _RECKONING for word in words])
-    return wordings & np.isin(clauses, clauses[is_derived])
+    clauses = {word.clause for word in compress(words, is_derived.tolist())}
+    return np.array([word.stem in _RECKONING and word.clause in clauses for word in words], dtype=bool)
 
 
 def flag_wordings(review: Review, is_key: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """`Turned off` beside a key says what a true, false or null field says. The checks judge which way round."""
     words = review.scopes.answer.words
-    is_switch = np.array([word.stem in _SWITCHING for word in words])
-    if not is_switch.any():
-        return is_switch
-    has_flag = any(own.fact.value is None or isinstance(own.fact.value, bool) for own in review.scopes.ledger.fields)
-    clauses = np.array([word.clause for word in words])
-    is_cell = np.array([bool(review.scopes.answer.sentences[word.sentence].table_header) for word in words])
-    wordings: NDArray[np.bool_] = is_switch & (np.isin(clauses, clauses[is_key]) | is_cell) & has_flag
-    return wordings
+    if _SWITCHING.isdisjoint(review.scopes.answer.stems) or not _has_flag(review.scopes.ledger):
+        return np.zeros(len(words), dtype=bool)
+    clauses, sentences = {word.clause for word in compress(words, is_key.tolist())}, review.scopes.answer.sentences
+    is_placed = [word.clause in clauses or bool(sentences[word.sentence].table_header) for word in words]
+    return np.array([word.stem in _SWITCHING and own for word, own in zip(words, is_placed, strict=True)], dtype=bool)
+
+
+@cumulative(or_)
+def _lone_words(ledger: Ledger, first: int) -> set[str]:
+    return {own.stems[0] for _, own in ledger.fields_from(first) if len(own.stems) == 1}
+
+
+@cumulative(or_)
+def _has_flag(ledger: Ledger, first: int) -> bool:
+    return any(own.fact.value is None or isinstance(own.fact.value, bool) for _, own in ledger.fields_from(first))

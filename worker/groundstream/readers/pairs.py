@@ -57,14 +57,14 @@ def pair_of(review: Review, seen: Observation, claim: Claim) -> Pair:
 
 def stated_claims(review: Review, seen: Observation) -> list[Claim]:
     """Those that may say something about the world. A report that a call failed or found nothing does."""
-    is_fact, acts = fact_words(review, seen) & (seen.is_statement | (np.array(review.acts) == Act.FOREIGN)), review.acts
-    is_disputed = seen.is_checked & ~seen.is_statement
-    is_report = np.array([own != Act.OFFER for own in acts]) & seen.columns["negation"]
-    is_report |= np.array(review.turn.acts) != np.array(acts)
+    acts, first_acts = (np.frombuffer(bytes(own), np.uint8) for own in (review.acts, review.turn.acts))
+    is_fact = fact_words(review, seen) & (seen.is_statement | (acts == Act.FOREIGN.value))
+    is_wanted = is_fact | (seen.is_checked & ~seen.is_statement)
+    is_report = (acts != Act.OFFER.value) & seen.columns["negation"] | (first_acts != acts)
     return [
         claim
         for claim in review.turn.bare_claims
-        if (is_fact | is_disputed)[words := words_of(review, claim)].any()
+        if is_wanted[words := words_of(review, claim)].any()
         or (is_report[words].any() and not claim.text.rstrip("*_) ").endswith(("?", "？")))
     ]
 

@@ -82,9 +82,11 @@ def claim_features(
     """`logits` are the lexical word heads'. Nothing here says where in the answer a claim stands."""
     columns, is_checked = seen.columns, seen.is_checked
     starts = np.array([(own.start, own.stop) for own in stated.words]).ravel()
+    padded = np.zeros(len(is_checked) + 1, dtype=np.float32)
 
     def each(operation: np.ufunc, values: np.ndarray) -> Floats:
-        reduced: Floats = operation.reduceat(np.append(values, 0).astype(np.float32), starts)[::2]
+        padded[:-1] = values
+        reduced: Floats = operation.reduceat(padded, starts)[::2]
         return reduced
 
     own = {name: each(np.add, columns[name]) for name in _COUNTED}

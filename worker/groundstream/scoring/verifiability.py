@@ -34,6 +34,8 @@ def why_unverifiable(
         return hidden
     if _is_latest_result_hidden(exhibit) and _states_new_facts(exhibit, review, seen, connectives):
         return hidden
+    if Act.FOREIGN not in review.acts:
+        return None
     is_foreign = np.array(review.acts) == Act.FOREIGN
     is_checked = seen.columns["stated"] | seen.columns["loose"] | seen.columns["derived"]
     is_checked |= seen.columns["in_results"] & seen.columns["content"]
@@ -54,7 +56,7 @@ def _stands_despite_gaps(span: Span) -> bool:
 
 
 def _states_new_facts(exhibit: Exhibit, review: Review, seen: Observation, connectives: Mapping[str, float]) -> bool:
-    is_claim = np.isin(review.acts, (Act.STATEMENT, Act.FOREIGN))
+    is_claim = np.array([act is Act.STATEMENT or act is Act.FOREIGN for act in review.acts], dtype=bool)
     if (is_claim & seen.columns["wrong"]).any():
         return True
     told = set[str]().union(*map(_told, exhibit.evidence))
