@@ -91,8 +91,8 @@ class Transcript:
 
     def turns(self) -> list["Turn"]:
         """The assistant turns to check, in order."""
-        found = [Turn(self, i) for i, message in enumerate(self.conversation.messages) if message.role == "assistant"]
-        return found if self.all_turns else found[-1:]
+        found = [i for i, message in enumerate(self.conversation.messages) if message.role == "assistant"]
+        return [Turn(self, i) for i in (found if self.all_turns else found[-1:])]
 
 
 @dataclass(frozen=True, slots=True)

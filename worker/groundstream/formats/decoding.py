@@ -11,10 +11,10 @@ import orjson
 from groundstream.errors import RecordError
 from groundstream.settings import Limits
 
-_ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # orjson reads an integer past 64 bits as a float, which would change a long id.
 _LONG_INTEGER = re.compile(rb"[:,\[]\s*-?\d{19}")
+_ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _NO_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
 _STEP = np.zeros(256, dtype=np.int8)
 _STEP[list(b"[{")] = 1
@@ -26,7 +26,7 @@ def decode(payload: bytes, limits: Limits) -> Any:
         raise too_large(len(payload), limits)
     if payload.count(b"[") + payload.count(b"{") > limits.max_depth and _depth(payload) > limits.max_depth:
         raise RecordError("too_deep", f"the record nests more than {limits.max_depth} levels deep")
-    if not _LONG_INTEGER.search(payload):
+    if b"0" * 19 not in payload.translate(_ZEROED) or not _LONG_INTEGER.search(payload):
         try:
             return orjson.loads(payload)
         except orjson.JSONDecodeError:
@@ -62,7 +62,8 @@ def as_text(value: Any) -> str:
 
 
 def _depth(payload: bytes) -> int:
-    codes = np.frombuffer(_ESCAPE.sub(b"", payload).translate(None, _NO_MARKS), dtype=np.uint8)
+    unescaped = payload.replace(b"\\\\", b"").replace(b'\\"', b"")
+    codes = np.frombuffer(unescaped.translate(None, _NO_MARKS), dtype=np.uint8)
     in_string = np.logical_xor.accumulate(codes == ord('"'))
     return int(np.cumsum(_STEP[codes[~in_string]], dtype=np.int32).max(initial=0))
 
