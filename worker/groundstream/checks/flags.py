@@ -106,7 +106,8 @@ def _by_phrase(ledger: Ledger, first: int) -> dict[tuple[str, ...], list[int]]:
     for position, field in ledger.returned_from(first):
         is_listed = bool(checklists) and len(field.stems) == 1 and parents.item(position) in checklists
         if (path := field.fact.path) and (is_listed or _is_flag(field)):
-            key = (ledger.owners[position], field.key, field.fact.value is None, field.key in _SWITCHES and path[-2:-1])
+            above = field.key in _SWITCHES and len(path) > 1 and isinstance(path[-2], str) and path[-2]
+            key = (ledger.owners[position], field.key, field.fact.value is None, above)
             if phrase := phrases[key] if key in phrases else phrases.setdefault(key, _phrase(ledger, position)):
                 found[phrase].append(position)
     return found

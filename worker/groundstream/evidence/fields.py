@@ -42,10 +42,7 @@ class Field:
     # Numbers inside dates, times and ids. They support a claim, but no claim is bound to them.
     fragments: tuple[float, ...]
     stems: tuple[str, ...]
-
-    @property
-    def is_prose(self) -> bool:
-        return self.fact.path is None or len(self.stems) > MAX_NAME_WORDS
+    is_prose: bool
 
     @property
     def is_single(self) -> bool:
@@ -66,16 +63,16 @@ def key_words(key: str) -> tuple[str, ...]:
 
 def read_field(fact: Fact, borrowed_key: str | None, decimals: int | None) -> Field:
     _, path, value = fact
-    if not path:
-        return Field(fact, *_reading(value, borrowed_key or "", "", path is None, decimals))
-    key = borrowed_key or path[-1]
-    if not isinstance(key, str):
-        key = next((step for step in reversed(path) if isinstance(step, str)), "")
-    is_text = isinstance(value, str)
-    above = step if not is_text and len(path) > 1 and isinstance(step := path[-2], str) else ""
-    is_small = len(key) + len(above) + (len(value) if is_text else 0) <= _REMEMBERED_CHARS
-    read = _remembered if is_small and not isinstance(value, (list, dict)) else _reading
-    return Field(fact, *read(value, key, above, False, decimals))
+    name, above = borrowed_key or (path[-1] if path else ""), ""
+    if type(name) is not str:
+        name = next((step for step in reversed(path or ()) if isinstance(step, str)), "")
+    if type(value) is str:
+        is_small = len(name) + len(value) <= _REMEMBERED_CHARS
+    else:
+        above = step if path and len(path) > 1 and type(step := path[-2]) is str else ""
+        is_small = len(name) + len(above) <= _REMEMBERED_CHARS and not isinstance(value, (list, dict))
+    key, values, fragments, words = (_remembered if is_small else _reading)(value, name, above, path is None, decimals)
+    return Field(fact, key, values, fragments, words, path is None or len(words) > MAX_NAME_WORDS)
 
 
 def _reading(value: Any, name: str, above: str, is_sentence: bool, decimals: int | None) -> _Reading:
@@ -87,7 +84,8 @@ def _reading(value: Any, name: str, above: str, is_sentence: bool, decimals: int
         return _text_reading(value, key, is_sentence, decimals)
     if isinstance(value, bool) or not isinstance(value, (int, float)):
         return key, (), (), ()
-    number = Number(0, 0, (Amount(abs(float(value)), 0.0),), sign=(value > 0) - (value < 0))
+    size = value if type(value) is float and value > 0 else abs(float(value))
+    number = Number(0, 0, (Amount(size, 0.0),), (value > 0) - (value < 0))
     moment = from_epoch(value) or ()
     years = (float(moment[0].days[0].year or 0),) if moment else ()
     is_long = abs(value) >= _LONG_INTEGER
@@ -155,9 +153,9 @@ def _measured(number: Number, key: tuple[str, ...], parent: tuple[str, ...], dec
 
 def _with_key_unit(number: Number, key: tuple[str, ...], parent: tuple[str, ...]) -> Number:
     """`length_km`, `price_usd` and `revenue_millions` say how to read their numbers."""
-    unit, currencies, scale = _key_measure(key) or _key_measure(parent) or (None, frozenset[str](), None)
-    if not (unit or currencies or scale):
+    if not (measure := _key_measure(key) or _key_measure(parent)):
         return number
+    unit, currencies, scale = measure
     amounts = number.amounts + ((Amount(number.size * scale, 0.0),) if scale else ())
     return replace(number, amounts=amounts, unit=number.unit or unit, currencies=number.currencies or currencies)
 

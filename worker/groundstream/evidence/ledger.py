@@ -1,5 +1,6 @@
 """All of a turn's evidence as one numbered list of fields, searchable by value and by label."""
 
+from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -46,7 +47,10 @@ class Ledger(Dossier):
         for position, field in self.fields_from(first):
             for value in field.values:
                 for key in () if type(value) is Number else lookup_keys(value):
-                    found.setdefault(key, []).append((position, value))
+                    if key in found:
+                        found[key].append((position, value))
+                    else:
+                        found[key] = [(position, value)]
         return found
 
     def argument_words(self, owner: int) -> set[str]:
@@ -57,8 +61,13 @@ class Ledger(Dossier):
         return self.total(Ledger._holding, join_arrays, kind)
 
     def _holding(self, first: int, kind: type) -> Positions:
-        found = {at: None for at, own in self.returned_from(first) for value in own.values if type(value) is kind}
-        return np.fromiter(found, np.intp, len(found))
+        found = array("q")
+        for at, field in self.returned_from(first):
+            for value in field.values:
+                if type(value) is kind:
+                    found.append(at)
+                    break
+        return np.array(found, dtype=np.intp)
 
     def reach(self, label: str) -> Positions:
         """The fields that a label is about, in order."""
@@ -172,7 +181,8 @@ class Ledger(Dossier):
     @cumulative(join_arrays)
     def is_single(self, first: int) -> NDArray[np.bool_]:
         """Fields that are one value, a range or a name, and not a text that happens to hold some."""
-        return np.array([not field.is_prose and field.is_single for _, field in self.fields_from(first)], dtype=bool)
+        fields = self.fields[self.starts[first] :]
+        return np.array([not own.is_prose and (len(own.values) < 2 or own.is_single) for own in fields], dtype=bool)
 
     @cached_property
     def columns(self) -> Positions:
@@ -182,7 +192,7 @@ class Ledger(Dossier):
     @cumulative(lambda earlier, later: _renumbered(*earlier, *later))
     def _columns(self, first: int) -> _Numbered:
         return _numbered(
-            [
+            (
                 (
                     len(path),
                     field.key,
@@ -192,7 +202,7 @@ class Ledger(Dossier):
                 if (path := field.fact.path)
                 else None
                 for _, field in self.fields_from(first)
-            ]
+            )
         )
 
     @cached_property
@@ -219,26 +229,24 @@ class Ledger(Dossier):
     @cached_property
     def printed_tables(self) -> list[list[Row]]:
         """The tables in the text of the last result, where that is what the answer follows."""
-        if not self.evidence or self.evidence[-1].kind != "result":
-            return []
-        texts = ((at, self.fields[at]) for at in range(self.starts[-2], self.starts[-1]))
-        lines = ((at, line) for at, own in texts if own.is_prose for line in str(own.fact.value).splitlines())
-        return list(find_tables(islice(lines, _MAX_TABLE_LINES)))
+        return self.of_piece(_printed_tables, len(self.evidence) - 1) if self._ends_in_result else []
 
     @cached_property
     def tallies(self) -> list[tuple[int, dict[str, int]]]:
         """The tallies in the text of the last result, where that is what the answer follows."""
-        if not self.evidence or self.evidence[-1].kind != "result":
-            return []
-        texts = ((at, self.fields[at]) for at in range(self.starts[-2], self.starts[-1]))
-        counting = ((at, own.fact.value) for at, own in texts if len(own.values) > 1 and own.stems)
-        return [(at, tally) for at, text in counting for tally in find_tallies(text)]
+        return self.of_piece(_tallies, len(self.evidence) - 1) if self._ends_in_result else []
+
+    @property
+    def _ends_in_result(self) -> bool:
+        return bool(self.evidence) and self.evidence[-1].kind == "result"
 
     @cached_property
     @cumulative(or_)
     def currency_fields(self, first: int) -> dict[int, frozenset[str]]:
         """Fields that name a currency and nothing else."""
-        named = ((i, f) for i, f in self.fields_from(first) if f.fact.path and 0 < len(f.stems) <= 2)
+        named = (
+            (i, f) for i, f in self.fields_from(first) if 0 < len(f.stems) <= 2 and not f.fragments and f.fact.path
+        )
         return {i: codes for i, field in named if (codes := currencies_named(field.fact.value.upper()))}
 
     @cached_property
@@ -305,6 +313,18 @@ def _asked_labels(ledger: Ledger, owner: int) -> set[str]:
     labels = {label for field in ledger.arguments[owner].fields for value in field.values for label in labels_of(value)}
     # The last day of a period that was asked for names one of its days, and not the whole result.
     return {label for label in labels if not (label.startswith("date:") and label in ledger.sheets[owner].labels)}
+
+
+def _printed_tables(ledger: Ledger, owner: int) -> list[list[Row]]:
+    fields = enumerate(ledger.sheets[owner].fields, ledger.starts[owner])
+    lines = ((at, line) for at, own in fields if own.is_prose for line in str(own.fact.value).splitlines())
+    return list(find_tables(islice(lines, _MAX_TABLE_LINES)))
+
+
+def _tallies(ledger: Ledger, owner: int) -> list[tuple[int, dict[str, int]]]:
+    fields = enumerate(ledger.sheets[owner].fields, ledger.starts[owner])
+    counting = ((at, own.fact.value) for at, own in fields if len(own.values) > 1 and len(own.stems) > 3)
+    return [(at, tally) for at, text in counting for tally in find_tallies(text)]
 
 
 def _with_stem(sheet: Sheet, stem: str) -> Sequence[int]:

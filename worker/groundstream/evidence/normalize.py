@@ -1,9 +1,9 @@
 """Turn a tool result into compact passages for the models, and facts with paths for the checks."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from groundstream.evidence.cleaning import without_control_codes, without_media
@@ -31,6 +31,10 @@ class Fact(NamedTuple):
     document: int
     path: Path | None
     value: Any
+
+
+# A named tuple's own constructor is written in Python.
+_fact: Callable[[tuple[int, Path, Any]], Fact] = partial(tuple.__new__, Fact)
 
 
 @dataclass(frozen=True)
@@ -120,10 +124,10 @@ def _add_facts(facts: list[Fact], document: int, path: Path, value: Any) -> None
         facts.append(Fact(document, path, {} if isinstance(value, Members) else []))
     else:
         for step, item in value if isinstance(value, Members) else enumerate(value):
-            if isinstance(item, (list, float)):
+            if isinstance(item, list):
                 _add_facts(facts, document, (*path, step), item)
             else:
-                facts.append(Fact(document, (*path, step), item))
+                facts.append(_fact((document, (*path, step), float(item) if isinstance(item, float) else item)))
 
 
 def _scalar_text(value: Any) -> str:

@@ -1,7 +1,8 @@
 """Runs of a sheet's fields, by path and by label, in forms that stay small for half a million fields."""
 
+from array import array
 from collections.abc import ItemsView, Iterator, Mapping, Sequence
-from itertools import chain, groupby
+from itertools import chain
 
 from groundstream.evidence.normalize import Fact, Path
 
@@ -59,7 +60,7 @@ class _Items(ItemsView[Container, range]):
 class Labels:
     """The fields that each label is about: some one by one, and some as whole runs."""
 
-    def __init__(self, points: dict[str, list[int]], runs: dict[str, list[range]]) -> None:
+    def __init__(self, points: dict[str, "array[int]"], runs: dict[str, list[range]]) -> None:
         self._points, self._runs = points, runs
 
     def names(self) -> set[str]:
@@ -72,17 +73,19 @@ class Labels:
 def _containers(facts: Sequence[Fact]) -> dict[Container, range]:
     """Facts come in document order, so whatever lies under one path is one run of them."""
     runs: dict[Container, range] = {}
-    start = 0
-    for place, members in groupby(facts, _innermost):
-        stop = start + len(list(members))
-        document, path = place or (0, ())
-        for depth in range(len(path) + 1 if place else 0):
-            container = (document, path[:depth])
-            runs[container] = range(runs[container].start if container in runs else start, stop)
-        start = stop
+    # The containers around the last fact, each with its first field.
+    opened: list[tuple[Container, int]] = []
+    last_document, last = -1, None
+    for at, (document, path, _) in enumerate(chain(facts, [Fact(-1, None, None)])):
+        inner = path[:-1] if path and type(path[-1]) is str else path
+        if inner == last and document == last_document:
+            continue
+        while opened and (inner is None or opened[-1][0] != (document, inner[: len(opened) - 1])):
+            container, start = opened.pop()
+            runs[container] = range(start, at)
+        for depth in () if inner is None else range(len(opened), len(inner) + 1):
+            container = (document, inner[:depth] if inner else ())
+            # An object that repeats a key comes back to its path.
+            opened.append((container, runs.setdefault(container, range(at, at)).start))
+        last_document, last = document, inner
     return runs
-
-
-def _innermost(fact: Fact) -> Container | None:
-    document, path, _ = fact
-    return None if path is None else (document, path[:-1] if path and isinstance(path[-1], str) else path)

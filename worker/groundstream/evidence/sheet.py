@@ -5,7 +5,7 @@ import threading
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import chain, pairwise
 from operator import itemgetter
 
@@ -78,9 +78,7 @@ class Sheet:
         self.fields = _fields(facts, self._borrowed)
         self._phrases = {own.stems for own in self.fields}
         self.words = set(chain.from_iterable(self._phrases))
-        names = {
-            own.fact.value for own in self.fields if 0 < len(own.stems) <= MAX_NAME_WORDS and own.fact.path is not None
-        }
+        names = {own.fact.value for own in self.fields if own.stems and not own.is_prose}
         self.words.update(stem(word) for name in filter(has_camel_joint, names) for word in split_identifier(name))
         steps = set(chain.from_iterable(filter(None, map(itemgetter(1), facts))))
         keys = {step for step in steps if isinstance(step, str)} | set(content.labels)
@@ -120,9 +118,9 @@ class Sheet:
         return dict(postings)
 
     @cached_property
-    def key_postings(self) -> dict[str, list[int]]:
+    def key_postings(self) -> dict[str, "array[int]"]:
         """The fields that have each stem in the last steps of their path, in no order and with repeats."""
-        by_key, postings = defaultdict(list), defaultdict[str, list[int]](list)
+        by_key, postings = _packed_lists(), _packed_lists()
         for i, (_, path, _) in enumerate(self._facts):
             for step in path[-_NEAR_STEPS:] if path else ():
                 if type(step) is str:
@@ -141,7 +139,7 @@ class Sheet:
     @cached_property
     def labels(self) -> set[str]:
         """Prose is about the words that it holds."""
-        prose = [own.stems for own in self.fields if len(own.stems) > MAX_NAME_WORDS or own.fact.path is None]
+        prose = [own.stems for own in self.fields if own.is_prose]
         return self._labels.names().union(map("word:".__add__, set(chain.from_iterable(prose))))
 
     @cached_property
@@ -180,8 +178,8 @@ class Sheet:
     @cached_property
     def _labels(self) -> Labels:
         containers, parallel = self.runs.containers, parallel_items(self._facts) if self._has_items else {}
-        keyed, keyed_runs = defaultdict[str, list[int]](list), defaultdict[str, list[range]](list)
-        points, runs = defaultdict[str, list[int]](list), defaultdict[str, list[range]](list)
+        keyed, keyed_runs = _packed_lists(), defaultdict[str, list[range]](list)
+        points, runs = _packed_lists(), defaultdict[str, list[range]](list)
         for (_, steps), run in containers.items():
             if steps and isinstance(steps[-1], str):
                 keyed_runs[steps[-1]].append(run)
@@ -203,7 +201,7 @@ class Sheet:
                             runs[label] += record
         for key in {*keyed, *keyed_runs}:
             for label in _key_labels(key):
-                points[label] += keyed.get(key, ())
+                points[label] += keyed[key]
                 if key in keyed_runs:
                     runs[label] += keyed_runs[key]
         return Labels(points, runs)
@@ -212,6 +210,11 @@ class Sheet:
 @cached(LRUCache(CACHED_WORDS, getsizeof=lambda sheet: sheet.size), key=lambda piece: piece.key, lock=threading.Lock())
 def sheet_of(piece: Piece) -> Sheet:
     return Sheet(piece.content)
+
+
+def _packed_lists() -> defaultdict[str, "array[int]"]:
+    """A key may stand over 100,000 fields."""
+    return defaultdict(partial(array, "i"))
 
 
 def _laid_out(returned: Sequence[Fact]) -> tuple[Sequence[int], Sequence[Fact]]:

@@ -63,8 +63,8 @@ def _short_texts(ledger: Ledger, first: int) -> dict[str, list[int]]:
     """Short returned texts, by the last telling word of their key."""
     found = defaultdict(list)
     for position, field in ledger.returned_from(first):
-        if field.key and 0 < len(field.stems) <= _MAX_CHANGED and isinstance((field.fact.path or (0,))[-1], str):
-            is_plain = all(own.isalpha() and len(own) > 2 for own in field.stems) and field.stems[0] not in _NO_NAMES
+        if 0 < len(held := field.stems) <= _MAX_CHANGED and "".join(held).isalpha() and min(map(len, held)) > 2:
+            is_plain = held[0] not in _NO_NAMES and isinstance((field.fact.path or (0,))[-1], str)
             if is_plain and (words := [word for word in field.key if word != "name"]):
                 found[stem(words[-1])].append(position)
     return found

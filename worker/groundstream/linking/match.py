@@ -1,12 +1,15 @@
 """Find the fields that state a value, in whatever spelling, rounding or unit."""
 
 import math
-from bisect import bisect_left
+from array import array
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from operator import or_
+from operator import add, or_
+
+import numpy as np
 
 from groundstream.evidence.dossier import cumulative, join_each
 from groundstream.evidence.ledger import Ledger, lookup_keys
@@ -19,6 +22,9 @@ _BOUND_SHARE = 0.25
 _TEMPERATURES = frozenset("temp temperature feels".split())
 _DATE_PARTS = frozenset("year month week day hour min s c f l h".split())
 _LIMIT_KEYS = frozenset("limit window allowance deadline".split())
+
+# Sizes in order, and the place of each in the ledger's `numbers`.
+_Sizes = tuple["array[float]", "array[int]"]
 
 
 @dataclass(frozen=True)
@@ -104,26 +110,32 @@ class SupportFinder:
                 yield at, held
 
     def _within(self, number: Number, low: float, high: float) -> Iterator[tuple[int, Number]]:
-        for unit, sizes in _by_unit(self._ledger).items():
+        for unit, (sizes, places) in _by_unit(self._ledger).items():
             for factor, offset in dict.fromkeys([(1.0, 0.0), *_scalings(number, unit)]):
                 signed = (-high, -low) if offset and number.sign < 0 else (low, high)
                 first, last = sorted(abs((bound - offset) / factor) if offset else bound / factor for bound in signed)
-                for _, i in sizes[bisect_left(sizes, (first, -1)) : bisect_left(sizes, (last, math.inf))]:
+                for i in places[bisect_left(sizes, first) : bisect_right(sizes, last)]:
                     yield self._ledger.numbers[i]
 
 
-@cumulative(join_each(lambda earlier, later: sorted(earlier + later)))
-def _by_unit(ledger: Ledger, first: int) -> dict[str | None, list[tuple[float, int]]]:
-    rows: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
+def _in_order(sizes: "array[float]", places: "array[int]") -> _Sizes:
+    order = np.argsort(sizes, kind="stable")
+    return array("d", np.take(sizes, order).tobytes()), array("q", np.take(places, order).tobytes())
+
+
+@cumulative(join_each(lambda earlier, later: _in_order(*map(add, earlier, later))))
+def _by_unit(ledger: Ledger, first: int) -> dict[str | None, _Sizes]:
+    rows: dict[str | None, _Sizes] = defaultdict(lambda: (array("d"), array("q")))
     units, anywhere, start = ledger.unit_fields, _units_by_result(ledger, first), ledger.numbers_from(first)
     for i, (at, number) in enumerate(ledger.numbers[start:], start):
         declared = number.unit or (units.get(int(ledger.parents[at])) if units else None)
         declared = declared or usual_unit(ledger.fields[at].key) or anywhere.get(ledger.owners[at])
-        for size, _ in number.amounts:
-            rows[number.unit].append(row := (size, i))
-            if declared != number.unit:
-                rows[declared].append(row)
-    return {unit: sorted(own) for unit, own in rows.items()}
+        for unit in (declared,) if declared == number.unit else (number.unit, declared):
+            sizes, places = rows[unit]
+            for size, _ in number.amounts:
+                sizes.append(size)
+                places.append(i)
+    return {unit: _in_order(*own) for unit, own in rows.items()}
 
 
 @cumulative()
@@ -146,6 +158,8 @@ def _is_unscaled(number: Number, held: Number) -> bool:
 
 def _units_by_result(ledger: Ledger, first: int) -> dict[int, str]:
     """A unit that a result names once, as in `duration_unit`, may be that of any of its numbers."""
+    if not any("unit" in sheet.all_words for sheet in ledger.sheets[first:]):
+        return {}
     named = (
         (at, own)
         for at, own in ledger.fields_from(first)

@@ -78,7 +78,9 @@ def stems(text: str) -> list[str]:
 @by_word
 def _token_stems(token: str) -> tuple[str, ...]:
     """No word holds a space, so each stretch between spaces is read once."""
-    return tuple(map(stem, word_pattern(token).findall(token)))
+    if token.isascii():
+        return tuple([own if own.isdigit() else stem(own) for own in _ASCII_WORD.findall(token)])
+    return tuple(map(stem, WORD.findall(token)))
 
 
 @by_word
