@@ -14,7 +14,7 @@ from tests.support.transcripts import assistant, chat, exchange, exhibit_of, use
 
 VALUES = [3, 12.5, True, None, "Oslo", "Ida Berg", "2026-03-04", "5 km", "EUR", "km", "AB-1234", "one long note " * 4]
 KEYS = ["name", "price", "unit", "due_date", "items", "isOpen"]
-TOTALS = "fields owners starts is_retrieved numbers by_key labels names name_lengths known_words number_table has_prose"
+TOTALS = "fields owners starts is_retrieved labels names name_lengths known_words number_table has_prose"
 TOTALS += " is_single columns parents lists currency_fields unit_fields"
 
 
@@ -39,6 +39,7 @@ def ledger_of(history, tenant):
 
 def everything(ledger):
     found = {name: getattr(ledger, name) for name in TOTALS.split()}
+    found |= {"numbers": list(ledger.numbers), "by_key": dict(ledger.by_key)}
     found |= {label: ledger.reach(label) for label in ledger.labels}
     found |= {(word,): ledger.postings(word) for word in ledger.known_words}
     return found | {kind: ledger.holding(kind) for kind in (Number, Name, Date)}

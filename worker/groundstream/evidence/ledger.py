@@ -3,11 +3,11 @@
 from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
-from operator import add, itemgetter, or_
+from operator import add, or_
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,12 @@ from groundstream.evidence.dossier import Dossier, cumulative, join_arrays, join
 from groundstream.evidence.headers import is_cell
 from groundstream.evidence.normalize import Fact as Leaf
 from groundstream.evidence.normalize import json_path
+from groundstream.evidence.packed import ByKey, Numbers, packed
+from groundstream.evidence.packed import lookup_keys as lookup_keys
 from groundstream.evidence.sheet import Sheet, labels_of
 from groundstream.facts import Fact
 from groundstream.text.tables import Row, find_tables, find_tallies
-from groundstream.values.types import Date, Identifier, Name, Number, Time, Value
+from groundstream.values.types import Number
 from groundstream.values.units import currencies_named, unit_named
 
 Positions = NDArray[np.intp]
@@ -33,25 +35,31 @@ _MAX_TABLE_LINES = 2000
 class Ledger(Dossier):
     @cached_property
     @cumulative()
-    def numbers(self, first: int) -> list[tuple[int, Number]]:
-        return [(at, value) for at, own in self.fields_from(first) for value in own.values if type(value) is Number]
+    def numbers(self, first: int) -> Numbers:
+        found = Numbers(array("q"), [])
+        for position, field in self.fields_from(first):
+            for value in field.values:
+                if type(value) is Number:
+                    found.positions.append(position)
+                    found.values.append(value)
+        return found
 
     def numbers_from(self, first: int) -> int:
         """The place in `numbers` at which those of this piece begin."""
-        return bisect_left(self.numbers, self.starts[first], key=itemgetter(0))
+        return bisect_left(self.numbers.positions, self.starts[first])
 
     @cached_property
-    @cumulative(join_each(add))
-    def by_key(self, first: int) -> dict[Hashable, list[tuple[int, Value]]]:
-        found: dict[Hashable, list[tuple[int, Value]]] = {}
+    def by_key(self) -> ByKey:
+        return ByKey(self._keyed(), self.fields)
+
+    @cumulative(join_each(lambda earlier, later: [*earlier, *later]))
+    def _keyed(self, first: int) -> dict[Hashable, Sequence[int]]:
+        found = defaultdict(list)
         for position, field in self.fields_from(first):
             for value in field.values:
                 for key in () if type(value) is Number else lookup_keys(value):
-                    if key in found:
-                        found[key].append((position, value))
-                    else:
-                        found[key] = [(position, value)]
-        return found
+                    found[key].append(position)
+        return packed(found)
 
     def argument_words(self, owner: int) -> set[str]:
         return self.arguments[owner].words if owner in self.arguments else set()
@@ -170,7 +178,7 @@ class Ledger(Dossier):
     def number_table(self, first: int) -> tuple[Positions, NDArray[np.float64]]:
         """The position and the signed size of each of `numbers`."""
         numbers = self.numbers[self.numbers_from(first) :]
-        return np.array([at for at, _ in numbers], np.intp), np.array([own.signed_size for _, own in numbers], float)
+        return np.array(numbers.positions, np.intp), np.array([own.signed_size for own in numbers.values], float)
 
     @cached_property
     @cumulative(or_)
@@ -209,8 +217,14 @@ class Ledger(Dossier):
     @cumulative(lambda earlier, later: join_arrays(earlier, later + (later >= 0) * (earlier.max(initial=-1) + 1)))
     def parents(self, first: int) -> Positions:
         """Equal for the fields of one object or list, and -1 for plain text."""
-        facts = ((owner, own.fact) for owner in range(first, len(self.sheets)) for own in self.sheets[owner].fields)
-        return _numbered((owner, document, path[:-1]) if path else None for owner, (document, path, _) in facts)[0]
+        return np.concatenate([_NOWHERE, *self._parents_by_sheet(first)])
+
+    def _parents_by_sheet(self, first: int) -> Iterator[Positions]:
+        count = 0
+        for sheet in self.sheets[first:]:
+            own, size = sheet.parents
+            yield np.where(own < 0, own, own + count) if count and size else own
+            count += size
 
     @cached_property
     @cumulative()
@@ -299,14 +313,6 @@ class Ledger(Dossier):
         record = f"{piece.source}:{field.fact.document}:{parent}"
         label = " ".join(field.key) if returned else ""
         return Fact(piece.source, path, value, label, record, piece.call.name if piece.call else None)
-
-
-def lookup_keys(value: Value) -> list[Hashable]:
-    if isinstance(value, (Identifier, Name)):
-        return [value.key]
-    if isinstance(value, Date):
-        return [("month", day.month) for day in value.days]
-    return [("minute", minute) for minute in value.minutes] if isinstance(value, Time) else []
 
 
 def _asked_labels(ledger: Ledger, owner: int) -> set[str]:

@@ -63,7 +63,7 @@ def normalize(text: str, with_passages: bool = True) -> Normalized:
             facts += [Fact(number, None, part) for part in parts]
             passages += _packed("", parts, " ") if with_passages else ()
         else:
-            _add_facts(facts, number, (), value)
+            _add_facts(facts, number, (), value, {})
             passages += _rendered(document.label, value) if with_passages else ()
     if has_media and all(fact.value != UNREAD_MEDIA for fact in facts):
         # Only a fact of its own tells that part of the result is unread.
@@ -117,7 +117,8 @@ def _leaves(value: Any) -> Iterator[str]:
             yield _scalar_text(item)
 
 
-def _add_facts(facts: list[Fact], document: int, path: Path, value: Any) -> None:
+def _add_facts(facts: list[Fact], document: int, path: Path, value: Any, texts: dict[str, str]) -> None:
+    """Records repeat their `texts`, and one copy of each is kept."""
     if not isinstance(value, list):
         facts.append(Fact(document, path, float(value) if isinstance(value, float) else value))
     elif not value:
@@ -125,9 +126,12 @@ def _add_facts(facts: list[Fact], document: int, path: Path, value: Any) -> None
     else:
         for step, item in value if isinstance(value, Members) else enumerate(value):
             if isinstance(item, list):
-                _add_facts(facts, document, (*path, step), item)
-            else:
-                facts.append(_fact((document, (*path, step), float(item) if isinstance(item, float) else item)))
+                _add_facts(facts, document, (*path, step), item, texts)
+                continue
+            own = (
+                texts.setdefault(item, item) if type(item) is str else float(item) if isinstance(item, float) else item
+            )
+            facts.append(_fact((document, (*path, step), own)))
 
 
 def _scalar_text(value: Any) -> str:

@@ -9,13 +9,16 @@ from functools import cached_property, lru_cache, partial
 from itertools import chain, pairwise
 from operator import itemgetter
 
+import numpy as np
 from cachetools import LRUCache, cached
+from numpy.typing import NDArray
 
 from groundstream.evidence.cells import with_cells
 from groundstream.evidence.fields import MAX_NAME_WORDS, Field, key_words, name_key, read_field
 from groundstream.evidence.headers import borrowed_keys, is_cell, parallel_items
 from groundstream.evidence.keyed_lines import with_keys
 from groundstream.evidence.normalize import Fact, Normalized
+from groundstream.evidence.packed import packed
 from groundstream.evidence.pieces import Piece
 from groundstream.evidence.runs import Container, Labels, Runs
 from groundstream.evidence.subunits import declared_decimals
@@ -109,13 +112,20 @@ class Sheet:
         return {value.key for own in self.fields for value in own.values if type(value) is Name}
 
     @cached_property
-    def postings(self) -> dict[str, list[int]]:
+    def postings(self) -> dict[str, Sequence[int]]:
         """The fields whose value has each stem, in order."""
         postings = defaultdict(list)
         for i, field in enumerate(self.fields):
             for word in set(own) if len(own := field.stems) > 1 else own:
                 postings[word].append(i)
-        return dict(postings)
+        return packed(postings)
+
+    @cached_property
+    def parents(self) -> tuple[NDArray[np.intp], int]:
+        """A number for each field's object or list, or -1 in plain text, and how many numbers there are."""
+        numbers: dict[Container, int] = {}
+        places = ((document, path[:-1]) if path else None for document, path, _ in self._facts)
+        return np.array([numbers.setdefault(own, len(numbers)) if own else -1 for own in places], np.intp), len(numbers)
 
     @cached_property
     def key_postings(self) -> dict[str, "array[int]"]:
@@ -198,7 +208,10 @@ class Sheet:
                 for value in field.values:
                     if len(field.values) == 1 or not isinstance(value, Number):
                         for label in labels_of(value):
-                            runs[label] += record
+                            if label in runs:
+                                runs[label] += record
+                            else:
+                                runs[label] = [*record]
         for key in {*keyed, *keyed_runs}:
             for label in _key_labels(key):
                 points[label] += keyed[key]
