@@ -1,7 +1,7 @@
 """Check what the answer says about true, false and null fields."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from operator import add, or_
 
@@ -116,11 +116,13 @@ def _by_phrase(ledger: Ledger, first: int) -> dict[tuple[str, ...], list[int]]:
 @cumulative(or_)
 def _checklists(ledger: Ledger, first: int) -> set[int]:
     """Objects that are mostly flags. There null means unknown, and a word such as `free` means yes."""
-    flagged = [at for at, field in ledger.returned_from(first) if len(field.stems) < 2 and _is_flag(field)]
-    if not flagged:
+    flagged = (at for at, field in ledger.returned_from(first) if len(field.stems) < 2 and _is_flag(field))
+    if not len(places := np.fromiter(flagged, np.intp)):
         return set()
-    sizes, flags = Counter(ledger.parents[ledger.starts[first] :].tolist()), Counter(ledger.parents[flagged].tolist())
-    return {parent for parent, count in flags.items() if parent >= 0 and count > _MOSTLY * sizes[parent]}
+    # Plain text has the parent -1.
+    sizes = np.bincount(ledger.parents[ledger.starts[first] :] + 1)
+    flags = np.bincount(ledger.parents[places] + 1, minlength=len(sizes))
+    return set((flags > _MOSTLY * sizes)[1:].nonzero()[0].tolist())
 
 
 def _is_in_name(scopes: Scopes, first: int, last: int) -> bool:

@@ -89,7 +89,7 @@ class ContextCache:
         for key in wanted:
             if _is_intact(key, packed := shared.get(key) or b""):
                 self.counts.redis_hits += 1
-                found[key] = found.get(key) or _unpack(packed)
+                found[key] = found.get(key) or _unpack(packed, texts[key])
             else:
                 self.counts.add({"local_hits" if key in found else "misses": 1})
                 found[key] = found.get(key) or normalize(texts[key])
@@ -160,7 +160,7 @@ def _checksum(key: str, body: bytes) -> bytes:
 
 
 def _pack(key: str, normalized: Normalized) -> bytes:
-    body = orjson.dumps([normalized.passages, [tuple(fact) for fact in normalized.facts], normalized.labels])
+    body = orjson.dumps([[tuple(fact) for fact in normalized.facts], normalized.labels])
     return _checksum(key, body) + body
 
 
@@ -169,7 +169,7 @@ def _is_intact(key: str, entry: bytes) -> bool:
     return entry[:4] == _checksum(key, entry[4:])
 
 
-def _unpack(entry: bytes) -> Normalized:
-    passages, rows, labels = orjson.loads(entry[4:])
+def _unpack(entry: bytes, text: str) -> Normalized:
+    rows, labels = orjson.loads(entry[4:])
     facts = tuple(Fact(document, None if path is None else tuple(path), value) for document, path, value in rows)
-    return Normalized(tuple(passages), facts, tuple(labels))
+    return Normalized(text, facts, tuple(labels))

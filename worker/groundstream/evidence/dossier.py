@@ -96,7 +96,7 @@ _LAYOUTS = _Layouts()
 
 @lru_cache(maxsize=512)
 def _argument_sheet(arguments: str) -> Sheet:
-    return Sheet(normalize(arguments, with_passages=False))
+    return Sheet(normalize(arguments))
 
 
 class Dossier:

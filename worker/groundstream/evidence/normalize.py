@@ -15,7 +15,7 @@ from groundstream.text.sentences import pieces, sentence_texts
 from groundstream.transcripts import UNREAD_MEDIA
 
 # Part of every cache key. Raise it whenever the output of `normalize` changes.
-NORMALIZER_VERSION = 4
+NORMALIZER_VERSION = 5
 PASSAGE_BYTES = 400
 _MAX_DEPTH = 200
 _PLAIN_KEY = re.compile(r"[^\W\d]\w*")
@@ -39,10 +39,19 @@ _fact: Callable[[tuple[int, Path, Any]], Fact] = partial(tuple.__new__, Fact)
 
 @dataclass(frozen=True)
 class Normalized:
-    passages: tuple[str, ...]
+    # The result as it was returned.
+    text: str
     facts: tuple[Fact, ...]
     # One per document: the text before its colon, such as `Stock API`.
     labels: tuple[str, ...]
+
+    @cached_property
+    def passages(self) -> tuple[str, ...]:
+        """Most turns need none, so the text is read again for them."""
+        passages: list[str] = []
+        for label, value, is_prose in _parts(_cleaned(self.text)[0]):
+            passages += _packed("", sentence_texts(value), " ") if is_prose else _rendered(label, value)
+        return tuple(passages)
 
     @cached_property
     def placeholders(self) -> list[str]:
@@ -50,26 +59,32 @@ class Normalized:
         return [value for _, _, value in self.facts if type(value) is str and is_placeholder(value)]
 
 
-def normalize(text: str, with_passages: bool = True) -> Normalized:
-    passages: list[str] = []
+def normalize(text: str) -> Normalized:
     facts: list[Fact] = []
     labels: list[str] = []
-    text, has_media = without_media(without_control_codes(text))
-    for number, document in enumerate(documents(text)):
-        labels.append(document.label)
-        value = with_line_breaks(document.value) if document.is_text else _unwrapped(document.value, 0)
-        if isinstance(value, str) and (document.is_text or len(value) > PASSAGE_BYTES):
-            parts = list(sentence_texts(value))
-            facts += [Fact(number, None, part) for part in parts]
-            passages += _packed("", parts, " ") if with_passages else ()
+    cleaned, has_media = _cleaned(text)
+    for number, (label, value, is_prose) in enumerate(_parts(cleaned)):
+        labels.append(label)
+        if is_prose:
+            facts += [Fact(number, None, part) for part in sentence_texts(value)]
         else:
             _add_facts(facts, number, (), value, {})
-            passages += _rendered(document.label, value) if with_passages else ()
     if has_media and all(fact.value != UNREAD_MEDIA for fact in facts):
         # Only a fact of its own tells that part of the result is unread.
         facts.append(Fact(len(labels), None, UNREAD_MEDIA))
         labels.append("")
-    return Normalized(tuple(passages), tuple(facts), tuple(labels))
+    return Normalized(text, tuple(facts), tuple(labels))
+
+
+def _cleaned(text: str) -> tuple[str, bool]:
+    return without_media(without_control_codes(text))
+
+
+def _parts(text: str) -> Iterator[tuple[str, Any, bool]]:
+    """Each document's label and value, and whether that is prose."""
+    for document in documents(text):
+        value = with_line_breaks(document.value) if document.is_text else _unwrapped(document.value, 0)
+        yield document.label, value, isinstance(value, str) and (document.is_text or len(value) > PASSAGE_BYTES)
 
 
 def json_path(path: Path) -> str:

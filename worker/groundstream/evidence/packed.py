@@ -13,10 +13,17 @@ _FEW_KEYS = 2000
 
 
 def packed(lists: dict[Key, list[int]]) -> dict[Key, Sequence[int]]:
-    """A list of positions takes ten times the room of an array, which matters only in a large table."""
+    """A list of positions takes ten times the room of an array, which matters only in a large table.
+
+    Such a table is emptied.
+    """
     if len(lists) <= _FEW_KEYS:
         return dict(lists)
-    return {key: tuple(own) if len(own) < 2 else array("i", own) for key, own in lists.items()}
+    found: dict[Key, Sequence[int]] = dict(lists)
+    while lists:
+        key, own = lists.popitem()
+        found[key] = tuple(own) if len(own) < 2 else array("i", own)
+    return found
 
 
 def lookup_keys(value: Value) -> list[Hashable]:

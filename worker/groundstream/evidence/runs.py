@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import ItemsView, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, groupby
 
 from groundstream.evidence.normalize import Fact, Path
 
@@ -63,11 +63,12 @@ class Labels:
     def __init__(self, points: dict[str, "array[int]"], runs: dict[str, list[range]]) -> None:
         self._points, self._runs = points, runs
 
-    def names(self) -> set[str]:
-        return {*self._points, *self._runs}
+    def names(self) -> Iterator[str]:
+        return chain(self._points, self._runs)
 
     def positions(self, label: str) -> list[int]:
-        return sorted({*self._points.get(label, ()), *chain.from_iterable(dict.fromkeys(self._runs.get(label, ())))})
+        found = sorted(chain(self._points.get(label, ()), *dict.fromkeys(self._runs.get(label, ()))))
+        return [at for at, _ in groupby(found)]
 
 
 def _containers(facts: Sequence[Fact]) -> dict[Container, range]:

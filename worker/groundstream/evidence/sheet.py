@@ -79,7 +79,7 @@ class Sheet:
         has_pairs = "value" in map(str.lower, map(str, last_steps))
         self._facts, self._borrowed = facts, borrowed_keys(facts) if self._has_items or has_pairs else {}
         self.fields = _fields(facts, self._borrowed)
-        self._phrases = {own.stems for own in self.fields}
+        self._phrases = list({own.stems for own in self.fields})
         self.words = set(chain.from_iterable(self._phrases))
         names = {own.fact.value for own in self.fields if own.stems and not own.is_prose}
         self.words.update(stem(word) for name in filter(has_camel_joint, names) for word in split_identifier(name))
@@ -125,7 +125,9 @@ class Sheet:
         """A number for each field's object or list, or -1 in plain text, and how many numbers there are."""
         numbers: dict[Container, int] = {}
         places = ((document, path[:-1]) if path else None for document, path, _ in self._facts)
-        return np.array([numbers.setdefault(own, len(numbers)) if own else -1 for own in places], np.intp), len(numbers)
+        return np.fromiter((numbers.setdefault(own, len(numbers)) if own else -1 for own in places), np.intp), len(
+            numbers
+        )
 
     @cached_property
     def key_postings(self) -> dict[str, "array[int]"]:
@@ -150,7 +152,7 @@ class Sheet:
     def labels(self) -> set[str]:
         """Prose is about the words that it holds."""
         prose = [own.stems for own in self.fields if own.is_prose]
-        return self._labels.names().union(map("word:".__add__, set(chain.from_iterable(prose))))
+        return {*self._labels.names(), *map("word:".__add__, set(chain.from_iterable(prose)))}
 
     @cached_property
     def prefixes(self) -> set[str]:
@@ -185,6 +187,22 @@ class Sheet:
         in_keys = {float(digits) for word in self.key_words if (digits := "".join(filter(str.isdecimal, word[:20])))}
         return in_keys | {fragment for own in self.fields for fragment in own.fragments}
 
+    def _record(self, fact: Fact) -> Container:
+        """What a string names: its own object, or the list item around that where the item has no name of its own."""
+        path = fact.path or ()
+        if isinstance(path[-1], int):
+            return fact.document, path[:-1] if is_cell(path) else path
+        if len(path) > 1 and isinstance(path[-2], int):
+            return fact.document, path[:-1]
+        # An object that is kept under its id is an item too.
+        items = (i for i in reversed(range(len(path) - 1)) if isinstance(path[i], int) or str(path[i]).isdigit())
+        item = next((path[: i + 1] for i in items), None)
+        return fact.document, item if item is not None and (fact.document, item) not in self._named else path[:-1]
+
+    @cached_property
+    def _named(self) -> set[Container]:
+        return {(own.fact.document, own.fact.path[:-1]) for own in self.fields if own.stems and own.fact.path}
+
     @cached_property
     def _labels(self) -> Labels:
         containers, parallel = self.runs.containers, parallel_items(self._facts) if self._has_items else {}
@@ -195,7 +213,6 @@ class Sheet:
                 keyed_runs[steps[-1]].append(run)
         for i, key in self._borrowed.items():
             keyed[key].append(i)
-        named = {(f.fact.document, f.fact.path[:-1]) for f in self.fields if f.stems and f.fact.path}
         for i, field in enumerate(self.fields) if containers else ():
             if not (path := field.fact.path):
                 continue
@@ -204,7 +221,7 @@ class Sheet:
             if 0 < len(field.stems) <= MAX_NAME_WORDS or (
                 not field.stems and field.key and field.key[-1] in _NAMING_KEYS
             ):
-                record = (containers[_record(field.fact, named)], *parallel.get(i, ()))
+                record = (containers[self._record(field.fact)], *parallel.get(i, ()))
                 for value in field.values:
                     if len(field.values) == 1 or not isinstance(value, Number):
                         for label in labels_of(value):
@@ -260,16 +277,3 @@ def _key_stems(key: str) -> frozenset[str]:
 def _is_quantity(field: Field) -> bool:
     is_number = [type(value) for value in field.values] == [Number] and len(field.stems) <= 1
     return is_number and len(compact(str(field.fact.value))) < _CODE_DIGITS and _NAMING_KEYS.isdisjoint(field.key)
-
-
-def _record(fact: Fact, named: set[Container]) -> Container:
-    """What a string names: its own object, or the list item around that where the item has no name of its own."""
-    path = fact.path or ()
-    if isinstance(path[-1], int):
-        return fact.document, path[:-1] if is_cell(path) else path
-    if len(path) > 1 and isinstance(path[-2], int):
-        return fact.document, path[:-1]
-    # An object that is kept under its id is an item too.
-    items = (i for i in reversed(range(len(path) - 1)) if isinstance(path[i], int) or str(path[i]).isdigit())
-    item = next((path[: i + 1] for i in items), None)
-    return fact.document, item if item is not None and (fact.document, item) not in named else path[:-1]

@@ -138,11 +138,16 @@ def _situation(review: Review) -> dict[str, float]:
 @cumulative(lambda earlier, later: tuple(map(add, earlier, later)))
 def _sizes(ledger: Ledger, first: int) -> tuple[int, int, int, int]:
     """The returned fields, their words, those of them that are prose, and the signs of something false or empty."""
-    fields = [field for _, field in ledger.returned_from(first)]
-    words = sum([len(field.stems) or 1 for field in fields])
-    prose = sum([len(field.stems) for field in fields if field.stems and field.is_prose])
+    fields = words = prose = 0
     denies = any(sheet.words & _DENIALS for sheet in ledger.sheets[first:])
-    return len(fields), words, prose, denies or not all(field.fact.value for field in fields)
+    for sheet in ledger.sheets_of("result", "source", first=first):
+        fields += len(sheet.fields)
+        for field in sheet.fields:
+            words += len(field.stems) or 1
+            if field.is_prose:
+                prose += len(field.stems)
+        denies = denies or not all(field.fact.value for field in sheet.fields)
+    return fields, words, prose, denies
 
 
 def _spelling(answer: Answer) -> dict[str, np.ndarray]:
