@@ -189,8 +189,8 @@ class Ledger(Dossier):
     @cumulative(join_arrays)
     def is_single(self, first: int) -> NDArray[np.bool_]:
         """Fields that are one value, a range or a name, and not a text that happens to hold some."""
-        fields = self.fields[self.starts[first] :]
-        return np.array([not own.is_prose and (len(own.values) < 2 or own.is_single) for own in fields], dtype=bool)
+        fields = self.fields_from(first)
+        return np.fromiter((not own.is_prose and (len(own.values) < 2 or own.is_single) for _, own in fields), bool)
 
     @cached_property
     def columns(self) -> Positions:
@@ -219,7 +219,7 @@ class Ledger(Dossier):
         """Equal for the fields of one object or list, and -1 for plain text."""
         return np.concatenate([_NOWHERE, *self._parents_by_sheet(first)])
 
-    def _parents_by_sheet(self, first: int) -> Iterator[Positions]:
+    def _parents_by_sheet(self, first: int) -> Iterator[NDArray[np.int32]]:
         count = 0
         for sheet in self.sheets[first:]:
             own, size = sheet.parents
@@ -340,7 +340,9 @@ def _with_stem(sheet: Sheet, stem: str) -> Sequence[int]:
 
 def _numbered(groups: Iterable[Hashable | None]) -> _Numbered:
     numbers: dict[Hashable, int] = {}
-    return np.array([-1 if own is None else numbers.setdefault(own, len(numbers)) for own in groups], np.intp), numbers
+    return np.fromiter(
+        (-1 if own is None else numbers.setdefault(own, len(numbers)) for own in groups), np.intp
+    ), numbers
 
 
 def _renumbered(

@@ -81,10 +81,10 @@ class Sheet:
         self.fields = _fields(facts, self._borrowed)
         self._phrases = list({own.stems for own in self.fields})
         self.words = set(chain.from_iterable(self._phrases))
-        names = {own.fact.value for own in self.fields if own.stems and not own.is_prose}
-        self.words.update(stem(word) for name in filter(has_camel_joint, names) for word in split_identifier(name))
-        steps = set(chain.from_iterable(filter(None, map(itemgetter(1), facts))))
-        keys = {step for step in steps if isinstance(step, str)} | set(content.labels)
+        names = (own.fact.value for own in self.fields if own.stems and not own.is_prose)
+        self.words.update(stem(word) for name in set(filter(has_camel_joint, names)) for word in split_identifier(name))
+        steps = chain.from_iterable(filter(None, map(itemgetter(1), facts)))
+        keys = {step for step in set(steps) if isinstance(step, str)}.union(content.labels)
         self._keys = keys
         self.key_words = set[str]().union(*map(_key_stems, keys))
         self.all_words = self.words | self.key_words
@@ -121,11 +121,13 @@ class Sheet:
         return packed(postings)
 
     @cached_property
-    def parents(self) -> tuple[NDArray[np.intp], int]:
+    def parents(self) -> tuple[NDArray[np.int32], int]:
         """A number for each field's object or list, or -1 in plain text, and how many numbers there are."""
-        numbers: dict[Container, int] = {}
-        places = ((document, path[:-1]) if path else None for document, path, _ in self._facts)
-        return np.fromiter((numbers.setdefault(own, len(numbers)) if own else -1 for own in places), np.intp), len(
+        # Keyed by the run, which is there already, and not by a new copy of the path.
+        numbers: dict[int, int] = {}
+        containers = self.runs.containers
+        runs = (id(containers[document, path[:-1]]) if path else 0 for document, path, _ in self._facts)
+        return np.fromiter((numbers.setdefault(own, len(numbers)) if own else -1 for own in runs), np.int32), len(
             numbers
         )
 
@@ -162,8 +164,8 @@ class Sheet:
     def short_forms(self) -> set[str]:
         """The keys' short words, and those of the values that are in capitals or have no vowel."""
         keys = set(chain.from_iterable({own.key for own in self.fields}))
-        texts = {own.fact.value for own in self.fields if own.stems and not own.is_prose}
-        coded = set(map(str.lower, _SHORT_FORM.findall(" ".join(texts))))
+        texts = [own.fact.value for own in self.fields if own.stems and not own.is_prose]
+        coded = {code[0].lower() for code in _SHORT_FORM.finditer(" ".join(dict.fromkeys(texts)))}
         return {
             word for word in keys | coded if 1 < len(word) <= _SHORT_LETTERS and word.isalpha() and is_content(word)
         }
