@@ -19,10 +19,11 @@ import torch
 
 from tests.benchmarks.speed import shapes
 from tests.benchmarks.speed.streaming import through_kafka
-from tests.benchmarks.speed.workloads import DATA, WORKLOADS, single_turns
+from tests.benchmarks.speed.workloads import DATA, WORKLOADS, agent_runs, single_turns
 
 BASELINES = ("recipe", "recipe-fp32", "lettucedetect")
-CONTENDERS = (*BASELINES, "untuned", "no-cascade", "default", "lexical")
+CONTENDERS = (*BASELINES, "untuned", "no-cascade", "default", "replayed", "lexical")
+SHIPPED = ("default", "lexical")
 
 
 def options():
@@ -35,6 +36,7 @@ def options():
     parser.add_argument("--agents", type=int, default=12, help="real runs")
     parser.add_argument("--conversation", type=int, default=5, help="turns")
     parser.add_argument("--100kb", type=int, default=1, help="rows")
+    parser.add_argument("--latency", type=int, default=200, help="real runs, one at a time, for the shipped profiles")
     parser.add_argument("--stream", type=int, default=200, help="rows through Kafka and Redis; 0 needs neither")
     parser.add_argument("--runs", type=int, default=3, help="of each contender")
     parser.add_argument("--patience", type=float, default=90, help="seconds after which a contender is not run again")
@@ -64,7 +66,11 @@ def matrix_peak(device):
 
 
 def run_once(name, rows, checkpoints, device):
-    job = json.dumps({"name": name, "rows": rows, "checkpoints": checkpoints, "device": device})
+    # A conversation's turns arrive apart. So do agents' answers, unless a GPU's batches are to be filled.
+    one_by_one = ["conversation", "latency", *["agents"] * (device == "cpu")]
+    job = json.dumps(
+        {"name": name, "rows": rows, "checkpoints": checkpoints, "device": device, "one_by_one": one_by_one}
+    )
     command = [sys.executable, "-m", "tests.benchmarks.speed.contender"]
     return json.loads(subprocess.run(command, input=job.encode(), stdout=subprocess.PIPE, check=True).stdout)
 
@@ -77,7 +83,7 @@ def compare(given, rows, checkpoints):
             print(f"run {number + 1} of {name}", file=sys.stderr, flush=True)
             for workload, run in run_once(name, rows, checkpoints, given.device).items():
                 runs[workload][name].append(run)
-                spent[name] += run["seconds"]
+                spent[name] += run.get("spent", run["seconds"])
     return runs
 
 
@@ -85,35 +91,51 @@ def spread(rates):
     return f"{median(rates):.3g} ({min(rates):.3g} to {max(rates):.3g}, n={len(rates)})"
 
 
+def percentiles(latencies):
+    middle, tail = 1000 * np.percentile(latencies, [50, 99])
+    return f"p50 {middle:.0f} ms, p99 {tail:.0f} ms, {tail / middle:.1f}×"
+
+
 def print_comparison(workload, count, runs, peak):
     seconds = {name: median(run["seconds"] for run in own) for name, own in runs.items()}
     baselines = [name for name in BASELINES if name in runs]
     heads = [f"{workload}, {count} rows", "Rows a second", *(f"× {name}" for name in baselines)]
-    heads += ["Peak MB", "Share of matmul peak", "Milliseconds a row, by stage"]
+    heads += ["One row", "Peak MB", "Share of matmul peak", "Milliseconds a row, by stage"]
     print("", " | ".join(heads), " | ".join(["---"] * len(heads)), sep="\n")
     for name, own in runs.items():
         stages = {stage: median(run["stages"][stage] for run in own) for stage in own[0]["stages"]}
         cells = [name, spread([count / run["seconds"] for run in own])]
         cells += [f"{seconds[baseline] / seconds[name]:.1f}" for baseline in baselines]
+        latencies = [time for run in own for time in run["latencies"]]
+        cells.append(percentiles(latencies) if latencies else "")
         cells.append(f"{max(run['megabytes'] for run in own):.0f}" if own[0]["megabytes"] else "")
         cells.append(f"{own[0]['operations'] / seconds[name] / peak:.0%}")
         cells.append(", ".join(f"{stage} {1000 * time / count:.1f}" for stage, time in stages.items()))
         print(" | ".join(cells), flush=True)
 
 
-def compare_streaming(given, checkpoints):
-    rows, alone, streamed, latencies = single_turns(given.stream), [], [], []
+def measure_latency(given, name, checkpoints):
+    rows = agent_runs(given.latency)
+    print(f"the latency of {name}", file=sys.stderr, flush=True)
+    latencies = run_once(name, {"latency": rows}, checkpoints, given.device)["latency"]["latencies"]
+    print(f"\n{name}, {len(rows)} real runs, one at a time: {percentiles(latencies)}", flush=True)
+    return latencies
+
+
+def compare_streaming(given, name, checkpoints):
+    # Its rows are so quick that as few would mostly time the first poll and the last commit.
+    rows = single_turns(given.stream * (5 if name == "lexical" else 1))
+    profile, alone, streamed, latencies = name if name == "lexical" else checkpoints["profile"], [], [], []
     for number in range(given.runs):
-        print(f"run {number + 1} through Kafka and Redis", file=sys.stderr, flush=True)
-        alone.append(len(rows) / run_once("default", {"rows": rows}, checkpoints, given.device)["rows"]["seconds"])
-        seconds, own = through_kafka(rows, [] if number else rows, checkpoints["profile"], given.device)
+        print(f"run {number + 1} of {name} through Kafka and Redis", file=sys.stderr, flush=True)
+        alone.append(len(rows) / run_once(name, {"rows": rows}, checkpoints, given.device)["rows"]["seconds"])
+        seconds, own = through_kafka(rows, [] if number else rows[: given.stream], profile, given.device)
         streamed.append(len(rows) / seconds)
         latencies += own
-    middle, tail = 1000 * np.percentile(latencies, [50, 99])
-    print(f"\n{len(rows)} rows a second in process: {spread(alone)}; through Kafka and Redis: {spread(streamed)}")
     print(
-        f"That is {median(streamed) / median(alone):.0%}. Latency at half load: p50 {middle:.0f} ms, p99 {tail:.0f} ms"
+        f"\n{name}, {len(rows)} rows. In process: {spread(alone)} a second; through Kafka and Redis: {spread(streamed)}"
     )
+    print(f"That is {median(streamed) / median(alone):.0%}. At half load: {percentiles(latencies)}", flush=True)
     return {"in_process": alone, "through_kafka": streamed, "latencies": latencies}
 
 
@@ -136,7 +158,9 @@ def main():
     if not DATA.is_dir():
         print("There is no ../shared/data, so generated rows stand in for ToolACE and the agent runs.")
     with tempfile.TemporaryDirectory() as folder:
-        if given.random_weights:
+        if set(given.contenders) == {"lexical"}:
+            checkpoints = {}
+        elif given.random_weights:
             print("The weights are random, so the share of turns that the cascade settles is not the real one.")
             texts = map(json.dumps, single_turns(600))
             checkpoints = shapes.random_checkpoints(Path(folder), given.profile, texts)
@@ -145,9 +169,13 @@ def main():
         runs = compare(given, rows, checkpoints) if rows else {}
         for workload, own in runs.items():
             print_comparison(workload, len(rows[workload]), own, max(peaks.values()))
-        stream = compare_streaming(given, checkpoints) if given.stream else None
+        shipped = [name for name in SHIPPED if name in given.contenders]
+        latency = {name: measure_latency(given, name, checkpoints) for name in shipped if given.latency}
+        stream = {name: compare_streaming(given, name, checkpoints) for name in shipped if given.stream}
     if given.json:
-        given.json.write_text(json.dumps({"peaks": peaks, "runs": runs, "stream": stream}, indent=1))
+        given.json.write_text(
+            json.dumps({"peaks": peaks, "runs": runs, "latency": latency, "stream": stream}, indent=1)
+        )
 
 
 main()

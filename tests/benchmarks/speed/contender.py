@@ -5,13 +5,16 @@ import re
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from tests.benchmarks.speed.replay import replayed
 from tests.benchmarks.speed.workloads import warm_up
 
 # Each is a set of `Pipeline.load` keywords. `untuned` is what accuracy is held against.
 OWN = {
     "default": {},
+    "replayed": {},
     "no-cascade": {"cascade": False},
     "untuned": {"cascade": False, "precision": "fp32"},
 }
@@ -59,23 +62,28 @@ def measure(scorer, rows, one_by_one, counts):
     stages.clear()
     counts.clear()
     peak_megabytes()
-    start = time.perf_counter()
+    times, results = [], []
     for batch in ([row] for row in rows) if one_by_one else [rows]:
-        scorer.score(batch)
-    seconds = time.perf_counter() - start
-    return {"seconds": seconds, "operations": sum(counts), "megabytes": peak_megabytes(), "stages": dict(stages)}
+        start = time.perf_counter()
+        results += scorer.score(batch)
+        times.append(time.perf_counter() - start)
+    run = {"seconds": sum(times), "operations": sum(counts), "megabytes": peak_megabytes(), "stages": dict(stages)}
+    return run | {"latencies": times if one_by_one else []}, [getattr(own, "score", None) for own in results]
+
+
+def measure_all(job, scorer):
+    """Each workload's measurements, and all the scores."""
+    getattr(scorer, "warm_up", lambda: None)()
+    scorer.score(warm_up())
+    counts = count_operations()
+    found = {name: measure(scorer, rows, name in job["one_by_one"], counts) for name, rows in job["rows"].items()}
+    return {name: run for name, (run, _) in found.items()}, [scores for _, scores in found.values()]
 
 
 def main():
     job = json.load(sys.stdin)
-    scorer = load(job["name"], job["checkpoints"], job["device"])
-    getattr(scorer, "warm_up", lambda: None)()
-    scorer.score(warm_up())
-    counts = count_operations()
-    # A conversation's turns arrive apart, so no batch holds two of them.
-    print(
-        json.dumps({name: measure(scorer, rows, name == "conversation", counts) for name, rows in job["rows"].items()})
-    )
+    scorer, work = load(job["name"], job["checkpoints"], job["device"]), partial(measure_all, job)
+    print(json.dumps(replayed(scorer, work) if job["name"] == "replayed" else work(scorer)[0]))
 
 
 if __name__ == "__main__":
