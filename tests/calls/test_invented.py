@@ -5,9 +5,9 @@ import pytest
 from tests.support.transcripts import chat, user
 
 
-def invented(pipeline, request, arguments):
-    tool = {"name": "act", "description": request, "parameters": {"required": list(arguments)}}
-    call = {"id": "c", "function": {"name": "act", "arguments": arguments}}
+def invented(pipeline, request, arguments, name="act"):
+    tool = {"name": name, "description": request, "parameters": {"required": list(arguments)}}
+    call = {"id": "c", "function": {"name": name, "arguments": arguments}}
     (verdict,) = pipeline.score([chat(user(request), {"role": "assistant", "tool_calls": [call]}, tools=[tool])])
     assert verdict.failure is None
     return [finding.argument for finding in verdict.calls[0].findings if finding.type == "invented_argument"]
@@ -42,3 +42,20 @@ def invented(pipeline, request, arguments):
 def test_the_last_argument_is_invented_only_where_nothing_implies_it(lexical, implying, silent, arguments):
     last = list(arguments)[-1]
     assert (last in invented(lexical, implying, arguments), invented(lexical, silent, arguments)) == (False, [last])
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "is_free"),
+    [
+        ("exec", "line", True),
+        ("run_code", "source", True),
+        ("act", "cmdline", True),
+        ("act", "command_line", True),
+        ("act", "line", False),
+        ("get_zip_code", "line", False),
+        ("exec", "session_id", False),
+    ],
+)
+def test_the_agent_writes_what_a_shell_is_given(lexical, name, key, is_free):
+    found = invented(lexical, "Is the site up?", {key: "systemctl status nginx"}, name)
+    assert found == ([] if is_free else [key])

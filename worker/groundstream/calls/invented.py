@@ -10,6 +10,7 @@ import numpy as np
 
 from groundstream.calls.given import Given, squeezed
 from groundstream.calls.moments import is_implied_count, is_implied_moment, speaks_of_time
+from groundstream.text.actions import DOES_ANYTHING
 from groundstream.text.words import content_stems, split_identifier, stem, stem_set
 from groundstream.values import find_values
 from groundstream.values.types import Date, Time
@@ -31,6 +32,9 @@ _IDENTIFYING = stem_set("id identifier uuid key token password email phone accou
 # A city implies these.
 _WIDER_PLACES = stem_set("state country region province continent")
 _COORDINATES = stem_set("latitude longitude lat lon lng long coordinate")
+_ALSO_THINGS = frozenset(("code", "terminal", "computer"))
+_RUNNING = frozenset("run runner execute executor execution eval evaluate use".split())
+_COMMAND = re.compile(r"(?:sub)?(?:cmd|command(?!er))")
 _DEFAULT = re.compile(r"(?:default|if not|unless)[^\n]{0,80}|[^\n]{0,40}(?:by|as|is the) default", re.IGNORECASE)
 _CODE = re.compile(r"[A-Z]{2,5}(?:[-/._][A-Z]{1,4})?|[a-z]{2}(?:[-_][A-Za-z]{2})?|[A-Z][a-z]+/[A-Z]\w+")
 _ADDRESS = re.compile(r"(?:https?://|[\w.+-]+@)?[\w-]+(?:\.[\w-]+)*\.[a-z]{2,12}(?:[/:]\S*)?")
@@ -72,8 +76,11 @@ class _Leftovers:
         return not all(_is_among(number.size, written) for number in self.given.asked_numbers)
 
 
-def invented_arguments(arguments: dict[str, Any], schema: dict[str, Any], given: Given) -> Iterator[tuple[str, Any]]:
+def invented_arguments(
+    arguments: dict[str, Any], schema: dict[str, Any], given: Given, tool: str = ""
+) -> Iterator[tuple[str, Any]]:
     """Each such argument's name, with its first value that has no source."""
+    is_general = _runs_anything(set(split_identifier(tool[:200])))
     leaves = {
         name: list(_leaves(name, value, _member(schema, name), 0))[:_MAX_LEAVES] for name, value in arguments.items()
     }
@@ -82,9 +89,15 @@ def invented_arguments(arguments: dict[str, Any], schema: dict[str, Any], given:
     for name, own in list(leaves.items())[:_MAX_LEAVES]:
         is_required = isinstance(required, list) and name in required
         for key, value, rules in own:
-            if not _is_offered(value, rules) and _is_invented(key, value, is_required, spare, given):
+            if not _is_offered(value, rules) and _is_invented(key, value, is_required, is_general, spare, given):
                 yield name, value
                 break
+
+
+def _runs_anything(name: set[str]) -> bool:
+    """`run_code` does, and `get_zip_code` does not."""
+    telling = name & DOES_ANYTHING
+    return bool(telling - _ALSO_THINGS or (telling and (name == telling or name & _RUNNING)))
 
 
 def _member(schema: Any, name: str) -> Any:
@@ -119,7 +132,7 @@ def _defaults_in(description: str) -> tuple[str, ...]:
     return tuple(map(squeezed, _DEFAULT.findall(description)))
 
 
-def _is_invented(key: str, value: Any, is_required: bool, spare: _Leftovers, given: Given) -> bool:
+def _is_invented(key: str, value: Any, is_required: bool, is_general: bool, spare: _Leftovers, given: Given) -> bool:
     words = [stem(word) for word in split_identifier(key[:100])] or [""]
     identifies = words[-1] in _IDENTIFYING or (
         len(words) > 1 and words[-1] in ("number", "no", "code") and isinstance(value, str)
@@ -127,7 +140,9 @@ def _is_invented(key: str, value: Any, is_required: bool, spare: _Leftovers, giv
     # `order_date` and `page_name` are facts about an order and a page.
     is_chosen = _CHOICES.intersection(words) and words[-1] not in ("date", "name", "url")
     is_written = words[-1] in _FREE_TEXT or (words[-1] in _HEADINGS and (given.has_results or not is_required))
-    if not identifies and (is_written or is_chosen):
+    # The agent writes whatever a shell or a code runner is given.
+    is_code = isinstance(value, str) and (is_general or any(_COMMAND.match(word) for word in words))
+    if not identifies and (is_written or is_chosen or is_code):
         return False
     if isinstance(value, str):
         return _is_invented_text(words, value[:2000], identifies, is_required, spare, given)

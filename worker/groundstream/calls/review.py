@@ -91,7 +91,7 @@ def _findings(call: Call, exhibit: Exhibit, given: Given, can_trace: bool) -> It
         yield CallFinding(type="invalid_arguments", argument=argument, score=1.0, message=problem)
     if not can_trace:
         return
-    invented = list(invented_arguments(arguments, schema, given))
+    invented = list(invented_arguments(arguments, schema, given, call.name))
     if tools and tool and (reason := why_needless(tools, tool, call.arguments, bool(invented), given)):
         yield CallFinding(type="needless_call", score=_NEEDLESS_SCORE, message=reason)
     for argument, value in invented:
