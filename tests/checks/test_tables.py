@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from groundstream.evidence.cells import with_cells
 from groundstream.evidence.normalize import normalize
@@ -23,3 +25,16 @@ def test_every_fact_of_any_text_is_kept_in_order(text):
     origins = [origin for origin, _ in with_cells(facts)]
     assert origins == sorted(origins)
     assert set(origins) == set(range(len(facts)))
+
+
+PSQL = "-[ RECORD 1 ]---+-----\nname | Ida\ntotal | 310\n-[ RECORD 2 ]---+-----\nname | Bo\ntotal | 275\n(2 rows)"
+MYSQL = "*** 1. row ***\n name: Ida\ntotal: 310\n*** 2. row ***\n name: Bo\ntotal: 275\n2 rows in set"
+
+
+@pytest.mark.parametrize("printed", [PSQL, MYSQL, json.dumps({"stdout": PSQL})])
+def test_expanded_rows_are_records(lexical, printed):
+    cells = [(*fact.path[-2:], fact.value) for _, fact in with_cells(normalize(printed).facts) if fact.path]
+    assert cells == [(0, "name", "Ida"), (0, "total", "310"), (1, "name", "Bo"), (1, "total", "275")]
+    right, wrong = lexical.score([{"context": printed, "answer": f"Ida's total is {own}."} for own in (310, 275)])
+    assert (right.status, wrong.status) == ("grounded", "hallucinated")
+    assert wrong.spans[0].evidence.value in ("total | 310", "total: 310")

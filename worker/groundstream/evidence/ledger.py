@@ -282,7 +282,10 @@ class Ledger(Dossier):
         text, own = str(self._as_returned(position).value), self.fields[position].fact
         beside = np.flatnonzero(self.parents == self.parents[position]) if own.path else [position]
         cells = [str(self.fields[at].fact.value) for at in beside] if own.value != text else [text]
-        return next((line for line in text.splitlines() if all(cell in line for cell in cells)), text).strip()
+        lines = text.splitlines()
+        # An expanded row has a line for each cell.
+        wanted = [cells, [str(own.value), *map(str, own.path[-1:])]] if own.path else [cells]
+        return next((line for parts in wanted for line in lines if all(part in line for part in parts)), text).strip()
 
     def _as_returned(self, position: int) -> Leaf:
         owner = self.owners[position]
