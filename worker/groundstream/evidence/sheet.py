@@ -277,5 +277,7 @@ def _key_stems(key: str) -> frozenset[str]:
 
 
 def _is_quantity(field: Field) -> bool:
+    if isinstance(field.fact.value, float):
+        return _NAMING_KEYS.isdisjoint(field.key)
     is_number = [type(value) for value in field.values] == [Number] and len(field.stems) <= 1
     return is_number and len(compact(str(field.fact.value))) < _CODE_DIGITS and _NAMING_KEYS.isdisjoint(field.key)

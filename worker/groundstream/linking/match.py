@@ -173,6 +173,8 @@ def usual_unit(key: tuple[str, ...]) -> str | None:
     """What a key such as `temp` or `kg` suggests. It is enough to accept a number, and never to dispute one."""
     if _TEMPERATURES.intersection(key):
         return "degC"
+    if key[-1:] == ("us",) or key[:2] == ("ns", "per"):
+        return "microsecond" if key[-1] == "us" else "nanosecond"
     return unit_named(key[0]) if len(key) == 1 and key[0] not in _DATE_PARTS else None
 
 

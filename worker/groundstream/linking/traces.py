@@ -27,13 +27,15 @@ class Traces:
 
     def of_number(self, number: Number) -> bool:
         digits = f"{number.size:.0f}"
-        is_plain = not (number.currencies or number.unit)
+        # `4.7 × 10⁶` and `2K` spell no digits that a code or a date could hold.
+        is_in_digits = number.amounts[0].step == 1
+        is_plain = is_in_digits and not (number.currencies or number.unit)
         is_tail = is_plain and len(digits) >= _MIN_TAIL_DIGITS and digits in self._coded_text
         is_tail = is_tail and (len(digits) <= _MAX_TAIL_DIGITS or self._is_whole_run(digits))
         # A flight's number is often given without its airline's code.
         is_tail = is_tail or (is_plain and len(digits) == 3 and any(own.endswith(digits) for own in self._short_codes))
         is_amount = number.currencies or number.is_spelled or number.unit == PERCENT
-        is_fragment = not is_amount and number.size in _fragments(self._ledger)
+        is_fragment = is_in_digits and not is_amount and number.size in _fragments(self._ledger)
         is_fragment = is_fragment or (is_plain and len(digits) > 2 and digits in self._named_in_calls)
         return is_tail or is_fragment or self._is_clocked(number)
 

@@ -20,6 +20,8 @@ _PLAIN_ID = re.compile(
     r"[A-Z]{2,12}[-_][0-9]{5,15}|[a-z]{2,12}_[0-9]{5,15}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 )
 _PLAIN_NUMBER = re.compile(r"[0-9]{1,15}")
+# Postgres writes an array as `{3304,7718}`. After a letter, the braces are LaTeX's.
+_ARRAY = re.compile(r"\{(?<![\w}^]\{)[-\d.NUL]++(?:,[-\d.NUL]++)++\}")
 _START = attrgetter("start")
 _DIGIT_READERS = (find_links, find_dates, find_times, find_durations, find_long_integers, find_identifiers)
 
@@ -36,6 +38,7 @@ def _values(text: str) -> tuple[Value, ...]:
     if _PLAIN_NUMBER.fullmatch(text):
         return tuple(find_numbers(text))
     text = text if text.isascii() else _with_plain_marks(with_ascii_digits(_WIDE_THOUSANDS.sub(",", text)))
+    text = _ARRAY.sub(lambda array: array[0].replace(",", "|"), text) if "{" in text else text
     readers = _DIGIT_READERS if _DIGIT.search(text) else (find_links,)
     found: list[Value] = []
     for reader in readers:

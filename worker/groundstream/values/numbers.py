@@ -69,6 +69,10 @@ _HEDGES: dict[Hedge, re.Pattern[str]] = {
 _HEDGE_ENDINGS = tuple("bout ound ghly arly most to circa some ver bove than east nder elow thin ~ < >".split())
 _HEDGE_ENDINGS += tuple("unos unas de environ etwa rund veer".split())
 _MEASURE = re.compile(r"(?:[\d.]+-)?[\d.]+-?([A-Za-z]+)(?:-[a-z]+)*")
+_RANGE_JOINT = re.compile(r" ?[-–—] ?| to ")
+# Kubernetes writes these right after the digits. A number of four digits before `Ti` names a graphics card.
+_BINARY_SIZE = re.compile(r"\d[KM]i$|(?<!\d{4})(?<=\d)Ti$")
+_SHORT_TIMES = ("nanosecond", "microsecond", "millisecond", "second")
 _COMPOUND_JOINT = re.compile(r",? ?(?:and )?")
 _CLIPPED_DURATION = re.compile(r"(?:(?P<seconds>m)|h) (?P<second>\d\d?)(?(seconds)s|m)\b")
 _FEET_AND_INCHES = re.compile(r"['’′] ?\d\d?[\"”″]")
@@ -81,7 +85,11 @@ def is_measure(token: str) -> bool:
     """Whether a token such as `20GB`, `2.4M` or `3rd` is a number with a suffix."""
     match = _MEASURE.fullmatch(token)
     suffix = match.group(1) if match else ""
-    return suffix in SCALE_WORDS or suffix in ("st", "nd", "rd", "th", "MP", "x") or bool(unit_named(suffix))
+    return (
+        suffix in SCALE_WORDS
+        or suffix in ("st", "nd", "rd", "th", "MP", "x", "us")
+        or bool(unit_named(suffix) or (suffix and _BINARY_SIZE.search(token)))
+    )
 
 
 def ticker_at(text: str, position: int) -> str:
@@ -91,15 +99,31 @@ def ticker_at(text: str, position: int) -> str:
 
 def find_numbers(text: str) -> Iterator[Number]:
     held: Number | None = None
+    is_held_bare = False
     for match in _matches(text):
         if number := _read(text, match):
             if held and (joined := _compound(text, held, number)):
                 number = joined
             elif held:
-                yield held
-            held = number
+                yield _in_range(text, held, number, _scale(match)) if is_held_bare and match["scale"] else held
+            held, is_held_bare = number, not match["scale"]
     if held:
         yield held
+
+
+def _scale(match: re.Match[str]) -> float:
+    return (SCALE_WORDS.get(word) or SCALE_WORDS.get(word.lower(), 0)) if (word := match["scale"]) else 0
+
+
+def _scaled(amounts: tuple[Amount, ...], scale: float) -> tuple[Amount, ...]:
+    """The unscaled reading stays, for fields that are already in millions."""
+    return tuple(Amount(size * scale, step * scale) for size, step in amounts) + amounts
+
+
+def _in_range(text: str, first: Number, last: Number, scale: float) -> Number:
+    """In `15.1–15.5K` the first number is in thousands too, but not in `900–1.2K`."""
+    is_range = _RANGE_JOINT.fullmatch(text, first.end, last.start) and 0 < first.size * scale < last.size
+    return replace(first, amounts=_scaled(first.amounts, scale)) if is_range and not first.unit else first
 
 
 def _matches(text: str) -> Iterator[re.Match[str]]:
@@ -125,12 +149,11 @@ def _read(text: str, match: re.Match[str]) -> Number | None:
         return None
     start, end = match.span()
     unit, currencies, unit_range = _suffix(text, end)
-    scale = (SCALE_WORDS.get(word) or SCALE_WORDS.get(word.lower())) if (word := match["scale"]) else None
+    scale = _scale(match)
     if match["symbol"] and unit == "meter":
         scale, unit = 1e6, None
     if scale:
-        # The unscaled reading stays, for fields that are already in millions.
-        amounts = tuple(Amount(size * scale, step * scale) for size, step in amounts) + amounts
+        amounts = _scaled(amounts, scale)
     if not currencies and match["symbol"]:
         currencies, unit_range = currencies_named(match["symbol"].strip()), (start, end)
     elif not currencies and (code := _CODE_BEFORE.search(text, max(0, start - 4), start)):
@@ -168,10 +191,14 @@ def _suffix(text: str, position: int) -> tuple[str | None, frozenset[str], Range
             return None, currencies, place
         # `5G` is not five grams, and `1990s` no length of time.
         is_plural = spelling == "s" and _DECADE.search(text, max(0, start - 5), start)
-        # Kubernetes writes mebibytes as `Mi`.
-        spelling = "MiB" if spelling == "Mi" and text[start - 1].isdigit() else spelling
+        if len(spelling) == 2 and spelling[1] == "i" and _BINARY_SIZE.search(text, start - 1, place[1]):
+            spelling += "B"
         if spelling not in ("G", "c", "f") and not is_plural and (unit := unit_named(spelling)):
             return unit, frozenset(), place
+        # A benchmark gives `ns/op`. Only in lower case is `us` a unit.
+        each = spelling.partition("/")[0]
+        if (unit := "microsecond" if each == "us" else unit_named(each)) in _SHORT_TIMES and not is_plural:
+            return unit, frozenset(), (start, start + len(each))
     return None, frozenset(), None
 
 

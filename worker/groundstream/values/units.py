@@ -17,7 +17,7 @@ inch inches
 kilogram kg kilo|gram g|milligram mg|microgram mcg|pound lb|ounce oz|tonne|liter l litre|milliliter ml millilitre
 gallon gal|nanosecond ns|microsecond µs μs|millisecond ms milli|second sec s|minute min|hour h hr|day|week|month|year yr
 degC °c ℃ celsius c|degF °f ℉ fahrenheit f|kelvin|kph km/h kmh kmph|mph|m/s mps|knot
-byte|kilobyte kb|megabyte mb|gigabyte gb|terabyte tb|kibibyte kib|mebibyte mib|gibibyte gib gi
+byte|kilobyte kb|megabyte mb|gigabyte gb|terabyte tb|kibibyte kib|mebibyte mib|gibibyte gib gi|tebibyte tib
 watt w|kilowatt kw|megawatt mw|Wh wh|kWh kwh|MWh mwh|hertz hz|kHz khz|MHz mhz|GHz ghz|mAh mah|volt v
 hPa hpa mbar|kPa kpa|psi|acre|hectare|kcal|percent % pct percentage|cent
 """
