@@ -1,9 +1,15 @@
-"""The short way of reading a usual message gives what the chat reader's models do."""
+"""The short ways of reading a usual record give what the long ways do."""
 
+import json
 import random
 
 from groundstream.errors import RecordError
 from groundstream.formats import chat, mixed, read_value
+from groundstream.formats.decoding import _depth, _nests_past, encode
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.transcripts import json_values
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "get", "arguments": "{}"}}
 CALLS = [[CALL], [CALL, CALL | {"id": ""}], [CALL | {"id": 4}], [{"name": "get", "args": {}}], [], None, "get"]
@@ -37,3 +43,9 @@ def test_plain_messages_are_read_and_refused_as_any_other(monkeypatch):
     for module in (chat, mixed):
         monkeypatch.setattr(module, "is_plain", lambda message: False)
     assert quick == list(map(reading, records))
+
+
+@given(json_values, st.integers(1, 4))
+def test_the_depth_of_a_value_is_that_of_its_text(value, limit):
+    payload = encode(value)
+    assert _nests_past(json.loads(payload), limit) == (_depth(payload) > limit)

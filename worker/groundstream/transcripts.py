@@ -19,7 +19,8 @@ class Tool:
     parameters: dict[str, Any] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+# This and `Message` are never changed. Frozen, they would take far longer to make, and each turn repeats its history.
+@dataclass(slots=True, unsafe_hash=True)
 class Call:
     id: str | None
     name: str
@@ -42,7 +43,7 @@ class Token:
     logprobs: tuple[float, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Message:
     role: Role
     text: str = ""

@@ -36,6 +36,8 @@ class _Layout:
     arguments: dict[int, Sheet] = field(default_factory=dict)
     # What is known of the first so many pieces. Later turns share these very objects.
     notes: list[dict[Hashable, Any]] = field(default_factory=lambda: [{}])
+    # For each total, the number of pieces that it was last worked out for. This is shared too, and is only a hint.
+    reached: dict[Hashable, int] = field(default_factory=dict)
     size: int = 0
 
     def followed_by(self, pieces: tuple[Piece, ...]) -> "_Layout":
@@ -58,6 +60,7 @@ class _Layout:
             np.concatenate([self.is_retrieved, is_retrieved]),
             self.arguments | asked,
             self.notes + [{} for _ in pieces],
+            self.reached,
             self.size + sum(sheet.size for sheet in (*sheets, *asked.values())),
         )
 
@@ -132,12 +135,11 @@ class Dossier:
         total: Total | None = notes[-1].get(key)
         if total is not None:
             return total
-        for first in range(len(notes) - 2, 0, -1):
-            # It moves on with the conversation, or memory would grow with the square of the turns.
-            if key in notes[first] and (earlier := notes[first].pop(key, None)) is not None:
-                total = join(earlier, part(self, first, *given))
-                break
-        whole = notes[-1][key] = part(self, 0, *given) if total is None else total
+        first = self._layout.reached.get(key, 0)
+        # It moves on with the conversation, or memory would grow with the square of the turns.
+        earlier = notes[first].pop(key, None) if 0 < first < len(notes) else None
+        whole: Total = part(self, 0, *given) if earlier is None else join(earlier, part(self, first, *given))
+        notes[-1][key], self._layout.reached[key] = whole, len(notes) - 1
         return whole
 
     def of_piece(self: Own, read: Callable[[Own, int], Total], owner: int) -> Total:

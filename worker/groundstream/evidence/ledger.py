@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, islice
-from operator import add, or_
+from itertools import chain, compress, islice, repeat
+from operator import add, contains, or_
 from typing import Any
 
 import numpy as np
@@ -84,11 +84,12 @@ class Ledger(Dossier):
     def _reach(self, first: int, label: str) -> Positions:
         found: list[int] = []
         asking, starts = self._asked.get(label, ()), self.starts
-        for owner, sheet in enumerate(self.sheets[first:], first):
+        owners = _having(self._label_sets, label, first)
+        for owner in sorted({*owners, *(own for own in asking if own >= first)}) if asking else owners:
             if owner in asking:
                 found += range(starts[owner], starts[owner + 1])
-            elif label in sheet.labels:
-                found += map(starts[owner].__add__, sheet.positions(label))
+            else:
+                found += map(starts[owner].__add__, self.sheets[owner].positions(label))
         return np.array(found, dtype=np.intp)
 
     def postings(self, stem: str) -> Positions:
@@ -102,10 +103,22 @@ class Ledger(Dossier):
 
     def _postings(self, first: int, stem: str) -> Positions:
         found: list[int] = []
-        for owner, sheet in enumerate(self.sheets[first:], first):
-            if stem in sheet.all_words:
-                found += map(self.starts[owner].__add__, _with_stem(sheet, stem))
+        for owner in self.pieces_with(stem, first):
+            found += map(self.starts[owner].__add__, _with_stem(self.sheets[owner], stem))
         return np.array(found, dtype=np.intp)
+
+    def pieces_with(self, stem: str, first: int = 0) -> Iterator[int]:
+        return _having(self._word_sets, stem, first)
+
+    @cached_property
+    @cumulative()
+    def _word_sets(self, first: int) -> list[set[str]]:
+        return [sheet.all_words for sheet in self.sheets[first:]]
+
+    @cached_property
+    @cumulative()
+    def _label_sets(self, first: int) -> list[set[str]]:
+        return [sheet.labels for sheet in self.sheets[first:]]
 
     @cached_property
     @cumulative(join_each(add))
@@ -334,6 +347,10 @@ def _tallies(ledger: Ledger, owner: int) -> list[tuple[int, dict[str, int]]]:
     fields = enumerate(ledger.sheets[owner].fields, ledger.starts[owner])
     counting = ((at, own.fact.value) for at, own in fields if len(own.values) > 1 and len(own.stems) > 3)
     return [(at, tally) for at, text in counting for tally in find_tallies(text)]
+
+
+def _having(sets: list[set[str]], member: str, first: int) -> Iterator[int]:
+    return compress(range(first, len(sets)), map(contains, sets[first:], repeat(member)))
 
 
 def _with_stem(sheet: Sheet, stem: str) -> Sequence[int]:

@@ -1,6 +1,7 @@
 """Tables of a ledger's values that make their entries on demand, since a large result has hundreds of thousands."""
 
 from array import array
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
@@ -66,8 +67,14 @@ class ByKey(Mapping[Hashable, list[tuple[int, Value]]]):
         self._positions, self._fields = positions, fields
 
     def __getitem__(self, key: Hashable) -> list[tuple[int, Value]]:
-        values = ((at, value) for at in dict.fromkeys(self._positions[key]) for value in self._fields[at].values)
-        return [(at, value) for at, value in values for own in lookup_keys(value) if own == key]
+        found: list[tuple[int, Value]] = []
+        for at, count in Counter(self._positions[key]).items():
+            values = self._fields[at].values
+            if len(values) == 1:
+                found += [(at, values[0])] * count
+            else:
+                found += [(at, value) for value in values for own in lookup_keys(value) if own == key]
+        return found
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._positions)

@@ -62,9 +62,7 @@ def hidden_evidence(exhibit: Exhibit) -> str | None:
     """Why some of what the agent saw cannot be read, where that is so."""
     if exhibit.turn.transcript.conversation.held_by_provider:
         return "part of the evidence is held by the provider"
-    for piece in exhibit.evidence:
-        if not piece.content.placeholders:
-            continue
+    for piece in [piece for piece in exhibit.evidence if piece.content.placeholders]:
         if UNREAD_MEDIA in piece.content.placeholders:
             return "part of the evidence cannot be read: an image, a recording, a file or a block of an unknown type"
         if piece.is_redacted or piece.is_retrieved:

@@ -3,6 +3,8 @@
 import json
 import math
 import re
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # orjson reads an integer past 64 bits as a float, which would change a long id.
 _LONG_INTEGER = re.compile(rb"[:,\[]\s*-?\d{19}")
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
+_CONTAINERS = frozenset((dict, list))
 _NO_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
 _STEP = np.zeros(256, dtype=np.int8)
 _STEP[list(b"[{")] = 1
@@ -24,13 +27,14 @@ _STEP[list(b"]}")] = -1
 def decode(payload: bytes, limits: Limits) -> Any:
     if len(payload) > limits.max_record_bytes:
         raise too_large(len(payload), limits)
-    if payload.count(b"[") + payload.count(b"{") > limits.max_depth and _depth(payload) > limits.max_depth:
-        raise RecordError("too_deep", f"the record nests more than {limits.max_depth} levels deep")
+    may_be_deep = payload.count(b"[") + payload.count(b"{") > limits.max_depth
     if b"0" * 19 not in payload.translate(_ZEROED) or not _LONG_INTEGER.search(payload):
-        try:
-            return orjson.loads(payload)
-        except orjson.JSONDecodeError:
-            pass
+        with suppress(orjson.JSONDecodeError):
+            value = orjson.loads(payload)
+            if not (may_be_deep and _nests_past(value, limits.max_depth)):
+                return value
+    if may_be_deep and _depth(payload) > limits.max_depth:
+        raise RecordError("too_deep", f"the record nests more than {limits.max_depth} levels deep")
     return _decode_as_python_writes(payload)
 
 
@@ -59,6 +63,16 @@ def valid_text(text: str) -> str:
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def _nests_past(value: Any, limit: int) -> bool:
+    """Quicker than `_depth` for a conversation, whose brackets are mostly inside strings."""
+    level = [value if type(value) in _CONTAINERS else []]
+    for _ in range(limit):
+        members = (own.values() if type(own) is dict else own for own in level)
+        if not (level := [own for own in chain.from_iterable(members) if type(own) in _CONTAINERS]):
+            return False
+    return True
 
 
 def _depth(payload: bytes) -> int:

@@ -103,8 +103,8 @@ def _gaps(answer: Answer, ledger: Ledger) -> Iterator[range]:
 
 def _texts_with(ledger: Ledger, first: int, word: str) -> list[int]:
     found = []
-    for owner, sheet in enumerate(ledger.sheets[first:], first):
-        if word in sheet.words and ledger.evidence[owner].is_retrieved:
+    for owner in ledger.pieces_with(word, first):
+        if word in (sheet := ledger.sheets[owner]).words and ledger.evidence[owner].is_retrieved:
             found += [ledger.starts[owner] + i for i in sheet.postings.get(word, ()) if len(sheet.fields[i].stems) > 1]
     return found
 
