@@ -7,6 +7,7 @@ from itertools import chain, combinations
 
 import numpy as np
 
+from groundstream.evidence.dossier import cumulative
 from groundstream.evidence.ledger import Ledger, Positions
 from groundstream.evidence.sheet import cue
 from groundstream.values.types import Number
@@ -68,13 +69,17 @@ class Money:
 
     @cached_property
     def _amounts(self) -> tuple[Positions, list[float]]:
-        fields = self._ledger.fields
-        held = [
-            (at, number.size)
-            for at, number in self._ledger.numbers
-            if number.currencies or not _OPERAND_KEYS.isdisjoint(map(cue, fields[at].key))
-        ]
+        held = _held_amounts(self._ledger)
         return np.array([at for at, _ in held], dtype=np.intp), [size for _, size in held]
+
+
+@cumulative()
+def _held_amounts(ledger: Ledger, first: int) -> list[tuple[int, float]]:
+    return [
+        (at, number.size)
+        for at, number in ledger.numbers[ledger.numbers_from(first) :]
+        if number.currencies or not _OPERAND_KEYS.isdisjoint(map(cue, ledger.fields[at].key))
+    ]
 
 
 def _sums(stated: list[float], returned: list[float]) -> Iterator[float]:

@@ -7,6 +7,7 @@ from itertools import combinations, permutations
 
 import numpy as np
 
+from groundstream.evidence.dossier import cumulative
 from groundstream.evidence.headers import is_cell
 from groundstream.evidence.ledger import Ledger
 from groundstream.values.types import Number
@@ -16,6 +17,36 @@ _POINTED_AT = 10
 _ASKED = 4
 _ROW_NUMBERS = 6
 
+_Groups = dict[tuple[object, ...], list[tuple[int, float]]]
+
+
+def _as_series(groups: _Groups) -> list[tuple[int, list[float]]]:
+    return [(own[0][0], [size for _, size in own]) for own in groups.values() if len(own) > 1]
+
+
+@cumulative()
+def _keyed_series(ledger: Ledger, first: int) -> list[tuple[int, list[float]]]:
+    groups: _Groups = defaultdict(list)
+    for position, number in ledger.numbers[ledger.numbers_from(first) :]:
+        field = ledger.fields[position]
+        if (path := field.fact.path) and not field.is_prose:
+            owner, entry = ledger.owners[position], (position, number.signed_size)
+            cell = path[-1] if is_cell(path) else None
+            groups["column", owner, cell, *(step for step in path if isinstance(step, str))].append(entry)
+            # An object's keys may be days or names, and then its values are a column.
+            if isinstance(path[-2], str) if len(path) > 1 else not str(path[0]).islower():
+                groups["parent", ledger.parents.item(position)].append(entry)
+    return _as_series(groups)
+
+
+@cumulative()
+def _line_prices(ledger: Ledger, first: int) -> list[float]:
+    fields, numbers = ledger.fields, ledger.numbers[ledger.numbers_from(first) :]
+    counted = ((at, own) for at, own in numbers if fields[at].key and fields[at].key[-1] in _QUANTITY_KEYS)
+    counts = {ledger.parents.item(at): own.size for at, own in counted}
+    priced = ((ledger.parents.item(at), own) for at, own in (numbers if counts else ()) if "price" in fields[at].key)
+    return [price.size * counts[record] for record, price in priced if record in counts]
+
 
 class Operands:
     def __init__(self, ledger: Ledger) -> None:
@@ -24,22 +55,12 @@ class Operands:
     @cached_property
     def series(self) -> list[tuple[int, list[float]]]:
         """The values of one field across a list, or of one object's fields, each with its first field."""
-        groups: dict[tuple[object, ...], list[tuple[int, float]]] = defaultdict(list)
-        ledger, parents = self._ledger, self._ledger.parents.tolist()
-        for position, number in ledger.numbers:
-            field = ledger.fields[position]
-            if (path := field.fact.path) and not field.is_prose:
-                owner, entry = ledger.owners[position], (position, number.signed_size)
-                cell = path[-1] if is_cell(path) else None
-                groups["column", owner, cell, *(step for step in path if isinstance(step, str))].append(entry)
-                # An object's keys may be days or names, and then its values are a column.
-                if isinstance(path[-2], str) if len(path) > 1 else not str(path[0]).islower():
-                    groups["parent", parents[position]].append(entry)
-        for rows in ledger.printed_tables:
+        printed: _Groups = defaultdict(list)
+        for rows in self._ledger.printed_tables:
             for row in rows:
                 for cell, size in enumerate(row.sizes):
-                    groups["printed", rows[0].position, cell] += [] if size is None else [(row.position, size)]
-        return [(own[0][0], [size for _, size in own]) for own in groups.values() if len(own) > 1]
+                    printed[rows[0].position, cell] += [] if size is None else [(row.position, size)]
+        return _keyed_series(self._ledger) + _as_series(printed)
 
     @cached_property
     def sums(self) -> list[float]:
@@ -54,11 +75,7 @@ class Operands:
 
     @cached_property
     def line_prices(self) -> list[float]:
-        ledger, fields = self._ledger, self._ledger.fields
-        counted = ((at, own) for at, own in ledger.numbers if _QUANTITY_KEYS.intersection(fields[at].key[-1:]))
-        counts = {ledger.parents[at]: own.size for at, own in counted}
-        priced = ((ledger.parents[at], own) for at, own in ledger.numbers if "price" in fields[at].key)
-        return [price.size * counts[record] for record, price in priced if record in counts]
+        return _line_prices(self._ledger)
 
     @cached_property
     def weighted_sums(self) -> list[float]:
