@@ -56,3 +56,20 @@ def test_an_exit_code_counts_only_at_the_edge_of_a_printout(call, state):
 )
 def test_a_negation_in_a_title_is_no_report_of_an_empty_result(answer, is_claim):
     assert (Act.STATEMENT in checked([("search_films", {"hits": []}, {})], answer).acts) == is_claim
+
+
+@pytest.mark.parametrize(
+    ("tool", "message", "state"),
+    [
+        ("search_mail", "No messages found.", "empty"),
+        ("get_user", "User not found", "empty"),
+        ("find_address", "array([], dtype=object)", "empty"),
+        ("create_event", "End date not provided.", "failed"),
+        ("send_mail", "Mail sent successfully.", "succeeded"),
+        ("update_task", "Task updated.", "succeeded"),
+        ("get_policy", "Opened software is not refundable.", "answered"),
+        ("weather", "No rain is expected.", "answered"),
+    ],
+)
+def test_a_short_message_says_how_its_call_ended(tool, message, state):
+    assert [own.state for own in checked([(tool, message, {})], "Right.").outcomes] == [state]

@@ -4,8 +4,9 @@ import re
 
 import pytest
 from groundstream import Finding, Pipeline
-from groundstream.checks import BUILT_IN
+from groundstream.checks import BUILT_IN, findings_of
 from groundstream.errors import SettingsError
+from groundstream.findings import Doubt
 from groundstream.linking.turn import link
 from groundstream.roster import Roster
 
@@ -39,7 +40,9 @@ def test_each_check_finds_its_own_example_and_is_on_the_docs_page(check):
     line, result, answer = re.fullmatch(r"(.+)\n\nResult: (.+)\nAnswer: (.+)", check.description).groups()
     history = exchange("c", "get_record", result.replace("\\n", "\n"))
     turn = link(exhibit_of(chat(user("Well?"), *history, assistant(answer.replace("\\n", "\n")), tools=["get_record"])))
-    assert {finding.check for claim in turn.claims for finding in check(claim, turn)} == {check.name}
+    doubts = [own for own in findings_of(check, turn) if isinstance(own, Doubt)]
+    found = [finding for claim in turn.claims for finding in check(claim, turn)]
+    assert {own.check for own in found or doubts} == {check.name}
     assert f"| `{check.name}` | {line} |" in (ROOT / "docs/checks.md").read_text()
 
 

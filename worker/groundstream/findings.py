@@ -27,6 +27,11 @@ DOUBTFUL_KINDS = frozenset(
     "doubtful_extreme no_such_call "
     "half_known_topic other_object unknown_check unmet_suggestion loose_match partial_match done_in_words".split()
 )
+# These compute the true value or state, and have no near miss to go wrong on.
+EXACT_KINDS = frozenset(
+    "wrong_zone wrong_sum wrong_count wrong_extreme wrong_weekday wrong_direction wrong_unit partial_result "
+    "none_of_some false_all false_success false_failure flipped_claim wrong_status wrong_line".split()
+)
 # The precision of the kinds of finding that a fit saw too seldom to measure one by one.
 OTHER_KINDS = "other"
 FINDING_TYPES: dict[str, SpanType] = {
@@ -34,10 +39,11 @@ FINDING_TYPES: dict[str, SpanType] = {
     **dict.fromkeys(_UNSUPPORTED.split(), "overgeneration"),
     **dict.fromkeys(_UNMET_OFFERS.split(), "missing_tool"),
 }
-DOUBTS = (
+DOUBTS = frozenset(
     "other_records_value other_records_word displaced_word refused_value broken_copy loose_quote uncounted "
-    "found_in_nothing not_the_only unproven_extreme denied_deed denied_fact unseen_failure unmatched_deed"
-).split()
+    "found_in_nothing not_the_only unproven_extreme denied_deed denied_fact unseen_failure unmatched_deed "
+    "other_predicate outranked misreported_search".split()
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,8 +74,8 @@ class Doubt:
     kind: str
     start: int
     end: int
-    # More is worse. Each kind has its own scale.
-    strength: float = 1.0
+    # From 0 to 1.
+    strength: float
     fact: Fact | None = None
     check: str = ""
 

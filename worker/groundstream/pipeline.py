@@ -177,7 +177,8 @@ class Pipeline:
             seen = observe(exhibit, checked)
             opinion, stated = lexical_opinion(self.profile, seen), Stated.of(checked, seen)
             if self.profile.claim_trees and opinion.logits is not None:
-                assessment.cheap = ClaimScorer(self.profile).cheap_logits(seen, stated, opinion.logits)
+                assessment.look = ClaimScorer(self.profile).first_look(seen, stated, opinion.logits)
+                assessment.cheap = assessment.look.logits
             _record(assessment, LEXICAL, opinion)
             assessment.review, assessment.seen, assessment.stated = checked, seen, stated
         except Exception as error:

@@ -20,8 +20,10 @@ from groundstream.checks import (
     names,
     offers,
     outcomes,
+    predicates,
     printouts,
     quantities,
+    rankings,
     reversals,
     roles,
     schedules,
@@ -95,7 +97,9 @@ BUILT_IN = (
     BuiltIn(mixups.mixups),
     BuiltIn(wordings.wordings),
     BuiltIn(quantities.quantities),
+    BuiltIn(rankings.rankings),
     BuiltIn(reversals.reversals),
+    BuiltIn(predicates.predicates),
 )
 
 

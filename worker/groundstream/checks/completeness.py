@@ -23,7 +23,8 @@ _ALL = re.compile(
 )
 _OWNS_UP = stem_set("first page showing shown partial sample latest recent top example include including far rest next")
 _TOTAL_KEYS = frozenset(
-    "total totalcount totalresults totalitems totalsize totalrecords numfound totalelements count".split()
+    "total totalcount totalresults totalitems totalsize totalrecords numfound totalelements "
+    "totalhits totalmatches totalentries totalrows count".split()
 )
 _MORE_KEYS = frozenset(
     "hasmore hasnext hasnextpage next nextpage nextcursor nextpagetoken nexttoken nextlink truncated istruncated "

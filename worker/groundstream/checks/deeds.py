@@ -6,9 +6,11 @@ from itertools import islice
 
 from groundstream.answer.reports import DONE_TO, admits_setback, is_asserted, reported_deeds
 from groundstream.evidence.endings import LOOKS_UP, only_looks, tool_words
+from groundstream.evidence.passages import term_of
 from groundstream.findings import Confirmed, Doubt, Finding, fault
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.actions import ACTIONS, DOES_ANYTHING, IN_WORDS, LOOK_UP, base_stem
+from groundstream.text.sentences import Range
 from groundstream.text.words import is_content
 
 _MAX_DEEDS = 40
@@ -24,7 +26,6 @@ def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed | Doubt]:
     claims = [
         own for own in islice(reported_deeds(answer), _MAX_DEEDS) if is_asserted(answer, turn.acts, own.span("verb"))
     ]
-    yield from filter(None, (_unmatched(turn, own) for own in claims))
     claims = [own for own in claims if base_stem(own["verb"]) not in LOOK_UP | LOOKS_UP | IN_WORDS]
     results = [owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result"] if claims else []
     changes = [own for own in results if _may_change(turn, own)]
@@ -34,6 +35,7 @@ def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed | Doubt]:
     spare = [own for own in changes if _tool(turn, own) not in named or _is_general(turn, own)]
     for claim, calls in tried.items() if results else ():
         place = (claim.start("verb"), turn.scopes.clause(claim.span("verb"))[1])
+        yield from filter(None, [_unmatched(turn, claim, changes, bool(spare and not calls))])
         ended = [turn.retriever.outcome(own) for own in calls or spare]
         # A result may itself say that it was done, by the agent or before.
         is_told = any(base_stem(claim["verb"]) in sheet.all_words for sheet in ledger.sheets_of("result", "source"))
@@ -49,26 +51,35 @@ def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed | Doubt]:
                 and claim.re is not DONE_TO
                 and any(_tool(turn, own) for own in results)
             )
-            yield fault("no_call_made" if is_plain else "no_such_call", *place)
+            yield from (
+                ()
+                if _is_shown(turn, place, changes)
+                else [fault("no_call_made" if is_plain else "no_such_call", *place)]
+            )
 
 
-def _unmatched(turn: LinkedTurn, claim: re.Match[str]) -> Doubt | None:
+def _unmatched(turn: LinkedTurn, claim: re.Match[str], changes: list[int], has_spare_call: bool) -> Doubt | None:
     """How little of the verb, and of what it was done to, the call that fits best accounts for."""
     ledger, verb = turn.scopes.ledger, base_stem(claim["verb"])
-    results = [owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result"][-_MAX_DEEDS:]
-    if not results or verb in LOOK_UP | LOOKS_UP | IN_WORDS:
-        return None
     place = (claim.start("verb"), turn.scopes.clause(claim.span("verb"))[1])
     said = turn.answer.words_in(claim.end("verb"), place[1])
     objects = [word.stem for word in said if is_content(word.text) and not word.text.endswith("ly")][:3]
     akin, fits = {verb}.union(*(own for own in ACTIONS if verb in own)), [0.0]
-    for owner in (own for own in results if _may_change(turn, own)):
+    for owner in changes[-_MAX_DEEDS:]:
         tool = set(tool_words(ledger, owner))
         known = tool | _asked(turn, owner) | ledger.sheets[owner].all_words
-        named = 1.5 if verb in tool else 1.0 if akin & tool or verb in known else 0.0
+        named = 1.5 if verb in tool else 1.0 if akin & tool or verb in known else 0.5 * has_spare_call
         fits.append(0.5 + named + (sum(own in known for own in objects) / len(objects) if objects else 0.7))
-    strength = (3 - max(fits)) * (0.6 if claim.re is DONE_TO else 1)
-    return Doubt("unmatched_deed", *place, strength) if strength > 0.5 else None
+    strength = (3 - max(fits)) / 4 * (0.6 if claim.re is DONE_TO else 1)
+    return Doubt("unmatched_deed", *place, strength) if strength > 0.125 else None
+
+
+def _is_shown(turn: LinkedTurn, place: Range, changes: list[int]) -> bool:
+    """One call may do several things, and its result then names each with its new value."""
+    values = {term_of(own) for own in turn.scopes.values_in(place)} - {None}
+    words = {word.stem for word in turn.answer.words_in(*place)[1:]}
+    lines = (own.terms for owner in changes for own in turn.passages.in_order(owner)) if values else ()
+    return any(values <= own and words & own for own in lines)
 
 
 def _calls_for(turn: LinkedTurn, verb: str, changes: list[int]) -> list[int]:

@@ -1,16 +1,18 @@
 """Doubt what the evidence has, but beside other things than the answer puts it with."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
+from operator import mul
 
 from groundstream.answer.structure import Word
-from groundstream.evidence.passages import Passage, Placed, Postings, Term, as_name, term_of
+from groundstream.evidence.passages import Passage, Placed, Term, as_name, term_of
 from groundstream.facts import Fact
 from groundstream.findings import Doubt
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.sentences import Range
-from groundstream.text.words import WORD, is_content, stem
+from groundstream.text.words import is_content, stem
 from groundstream.values.types import Name, Number
 
 _MAX_MENTIONS, _MAX_HOLDERS, _MAX_RIVALS = 120, 24, 60
@@ -23,7 +25,7 @@ _CAME_ALONG, _LOSS, _LOOSE = 0.1, 1.5, 0.4
 _LEAST_MARGIN = 0.2
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Mention:
     term: Term
     start: int
@@ -33,16 +35,20 @@ class _Mention:
     is_verb: bool = False
 
 
+# For a term, the passages of the records and calls that have it, each with its column.
+_Beside = Callable[[Term], list[tuple[Placed, object]]]
+
+
 def mixups(turn: LinkedTurn) -> Iterator[Doubt]:
     """A value or a name from a passage that fits the rest of its sentence less well than a parallel one does.
 
-    Result: June 12: Snorkeling at Coral Bay. June 13: Hiking at Eagle Rock.
-    Answer: On June 13 you are at Coral Bay.
+    Result: Ada Voss: desk 14\\nBo Lind: desk 31
+    Answer: Desk 14 is for Bo Lind.
     """
     if not turn.passages.is_whole:
         return
     answer, room = turn.answer, _MAX_MENTIONS
-    mentions = _Mentions(turn)
+    mentions, beside = _Mentions(turn), cache(partial(_beside, turn))
     for number, sentence in enumerate(answer.sentences):
         own = mentions.within((sentence.start, sentence.end))
         above = [mentions.within(line) for line in sentence.outline[:3] if sentence.is_item]
@@ -52,7 +58,7 @@ def mixups(turn: LinkedTurn) -> Iterator[Doubt]:
         if sentence.is_item and sentence.start > sentence.line[0]:
             above.insert(0, mentions.within((sentence.line[0], sentence.start)))
         for mention in own[:room]:
-            if doubt := _refused(turn, mention) or _outdone(turn, mention, own, above):
+            if doubt := _refused(turn, mention) or _outdone(turn, mention, own, above, beside):
                 yield doubt
         room = max(0, room - len(own))
 
@@ -126,11 +132,12 @@ def _refused(turn: LinkedTurn, mention: _Mention) -> Doubt | None:
         return None
     tried = {own.name for holder in holders if (own := evidence[holder.owner].call)}
     retried = (own for own in turn.outcomes if (call := evidence[own.owner].call) and call.name in tried)
-    return Doubt("refused_value", mention.start, mention.end) if any(own.state != "failed" for own in retried) else None
+    is_replaced = any(own.state != "failed" for own in retried)
+    return Doubt("refused_value", mention.start, mention.end, 0.75) if is_replaced else None
 
 
 def _outdone(
-    turn: LinkedTurn, mention: _Mention, sentence: list[_Mention], above: list[list[_Mention]]
+    turn: LinkedTurn, mention: _Mention, sentence: list[_Mention], above: list[list[_Mention]], beside: _Beside
 ) -> Doubt | None:
     passages = turn.passages
     holders = passages.holding(mention.term)
@@ -138,28 +145,35 @@ def _outdone(
         return None
     is_word = isinstance(mention.term, str)
     is_value = all(_is_short(own.passage) or own.is_argument for own in holders) and not mention.is_verb
+    is_value = is_value and f"key:{mention.term[:6]}" not in turn.scopes.ledger.labels
     is_tiny = isinstance(mention.term, tuple) and mention.term[0] is Number and mention.end - mention.start == 1
     if is_tiny and not all(_is_short(own.passage) for own in holders):
         return None
     if is_word and not (mention.is_name or is_value):
         return None
     weights = _context(mention, sentence, above)
-    holder = max(holders, key=lambda own: _fit(turn, own, weights))
-    missed = [term for term, weight in weights.items() if _fit(turn, holder, {term: weight}) < _IN_CALL * weight]
+    fits = {own: _fits(turn, own, weights) for own in holders}
+    holder = max(holders, key=lambda own: sum(fits[own]))
+    missed = [
+        term for (term, weight), fit in zip(weights.items(), fits[holder], strict=True) if fit < _IN_CALL * weight
+    ]
+    if not missed:
+        return None
     said, columns = {own.term for own in sentence}, {_column(turn, own) for own in holders} - {None}
     rivals = {
         own.passage: own
         for term in missed
-        for own in _beside(turn, term)
-        if mention.term not in own.passage.terms and _column(turn, own) in columns
+        for own, column in beside(term)
+        if column in columns and mention.term not in own.passage.terms
     }
-    margins = {
-        own: _margin(turn, own, holders, weights)
-        for own in list(rivals.values())[-_MAX_RIVALS:]
-        if _fills_the_place(mention, own.passage, said)
-    }
-    rival = max(margins, key=margins.__getitem__, default=None)
-    if rival is None or margins[rival] < _LEAST_MARGIN:
+    rival, margin = None, _LEAST_MARGIN
+    for own in list(rivals.values())[-_MAX_RIVALS:]:
+        # The holder that fits best rules most rivals out by itself.
+        found = _margins(turn, own, {holder: fits[holder]} | fits, weights)
+        if (first := next(found)) >= margin and _fills_the_place(mention, own.passage, said):
+            least = min([first, *found])
+            rival, margin = (own, least) if least > margin or (least == margin and not rival) else (rival, margin)
+    if rival is None:
         return None
     # In running text, a name is the rival's counterpart only if the same word leads up to both.
     before = [word.stem for word in turn.answer.words_in(max(0, mention.start - 40), mention.start)[-2:]]
@@ -173,28 +187,30 @@ def _outdone(
         kind,
         mention.start,
         mention.end,
-        2 * min(margins[rival], 1.5) * (1 if is_placed else _LOOSE),
+        min(margin, 1.5) / 2 * (1 if is_placed else _LOOSE),
         _cited(turn, rival),
     )
 
 
-def _margin(turn: LinkedTurn, rival: Placed, holders: list[Placed], weights: Mapping[Term, float]) -> float:
-    """By how much it fits better than the holder that fits best."""
-    margins = []
-    for holder in holders:
-        one, other = holder.passage, rival.passage
+def _margins(
+    turn: LinkedTurn, rival: Placed, holders: Mapping[Placed, list[float]], weights: Mapping[Term, float]
+) -> Iterator[float]:
+    """By how much it fits better than each of the holders, which are given with their fits."""
+    other, fits = rival.passage, _fits(turn, rival, weights)
+    for holder, held in holders.items():
+        one = holder.passage
         is_alike = _column(turn, holder) == _column(turn, rival) and _shape(one) == _shape(other)
         is_alike = is_alike and (_is_short(one) or any(isinstance(term, tuple) for term in one.terms))
         gained = lost = 0.0
-        for term, weight in weights.items():
-            change = _fit(turn, rival, {term: weight}) - _fit(turn, holder, {term: weight})
-            gained += max(change, 0)
-            # Between passages of one shape, what else the holder says may have come along with the mention.
-            lost += max(-change, 0) * (_CAME_ALONG if is_alike and term in one.terms else 1)
+        for term, fit, own in zip(weights, fits, held, strict=True):
+            if fit > own:
+                gained += fit - own
+            elif fit < own:
+                # Between passages of one shape, what else the holder says may have come along with the mention.
+                lost += (own - fit) * (_CAME_ALONG if is_alike and term in one.terms else 1)
         # Two sentences of one text are often about the same thing.
         is_loose = not is_alike and not (_is_short(other) or (other.column and other.record is not one.record))
-        margins.append((gained - _LOSS * lost) * (_LOOSE if is_loose else 1))
-    return min(margins)
+        yield (gained - _LOSS * lost) * (_LOOSE if is_loose else 1)
 
 
 def _shape(passage: Passage) -> tuple[object, ...]:
@@ -215,27 +231,24 @@ def _context(mention: _Mention, sentence: list[_Mention], above: list[list[_Ment
     return weights
 
 
-def _fit(turn: LinkedTurn, placed: Placed, weights: Mapping[Term, float]) -> float:
-    own, other = (
-        turn.passages.of(placed.owner, is_argument) for is_argument in (placed.is_argument, not placed.is_argument)
-    )
-    return sum(weight * _closeness(placed.passage, term, own, other) for term, weight in weights.items())
+def _fits(turn: LinkedTurn, placed: Placed, weights: Mapping[Term, float]) -> list[float]:
+    """Each term's weight, by how close it stands. A call that lists several records says nothing of any one."""
+    owner, passage, is_argument = placed
+    own, other = turn.passages.of(owner, is_argument), turn.passages.of(owner, not is_argument)
+    terms, record, text = passage.terms, passage.record, passage.whole_text
+    closeness = [
+        (1.0 if term in terms else _IN_TEXT if term in text else _IN_RECORD)
+        if term in record
+        else _IN_CALL * (term in other and term not in own and as_name(term) not in own)
+        for term in weights
+    ]
+    return list(map(mul, weights.values(), closeness))
 
 
-def _closeness(passage: Passage, term: Term, own: Postings, other: Postings) -> float:
-    """`own` is the passage's side of its call. A call that lists several records says nothing of any one."""
-    if term in passage.terms:
-        return 1.0
-    if term in passage.record:
-        return _IN_TEXT if term in passage.whole_text else _IN_RECORD
-    return _IN_CALL * (term in other and term not in own and as_name(term) not in own)
-
-
-def _beside(turn: LinkedTurn, term: Term) -> Iterator[Placed]:
-    """The passages of the records and calls that have a term."""
+def _beside(turn: LinkedTurn, term: Term) -> list[tuple[Placed, object]]:
     holders = [*turn.passages.holding(term), *turn.passages.holding(as_name(term))]
-    for holder in holders if len(holders) <= _MAX_HOLDERS else ():
-        yield from turn.passages.around(holder)
+    around = (turn.passages.around(holder) for holder in (holders if len(holders) <= _MAX_HOLDERS else ()))
+    return [(own, _column(turn, own)) for passages in around for own in passages]
 
 
 def _column(turn: LinkedTurn, placed: Placed) -> object:
@@ -252,7 +265,7 @@ def _fills_the_place(mention: _Mention, rival: Passage, said: set[Term]) -> bool
         return any(isinstance(own, tuple) and own[0] is mention.term[0] for own in unsaid)
     if _is_short(rival):
         return bool(unsaid) and (mention.is_name or unsaid == rival.terms)
-    names = (own for own in WORD.findall(rival.text) if own[0].isupper())
+    names = (own for own in rival.spelled if own[0].isupper())
     return mention.is_name and any(stem(own) in unsaid for own in names)
 
 

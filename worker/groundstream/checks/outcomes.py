@@ -33,9 +33,13 @@ _NO_FAULTS = re.compile(
 )
 _FOUND = re.compile(r"\b(?:I(?:['’]ve| have)? found|here (?:are|is)|there are|returned|shows)\b", re.IGNORECASE)
 _ALL_WELL = re.compile(
-    r"\b(?:all|every)\b[\w ]{0,30}\b(?:pass(?:ed|es|ing)?|succeeded|successful|green)\b", re.IGNORECASE
+    r"\b(?:all|every|each)\b[\w ]{0,45}\b(?:pass(?:ed|es|ing)?|succeeded|successful(?:ly)?|green)\b", re.IGNORECASE
 )
-_SOME_FAILED = re.compile(r"^(?:fail(?:ed|ure|ing)?|error)$|\b[1-9]\d* (?:\w+ )?(?:failed|failures?)\b", re.IGNORECASE)
+_SOME_FAILED = re.compile(
+    r"^(?:fail(?:ed|ure|ing)?|error(?:ed)?)$|\b[1-9]\d* (?:\w+ )?(?:failed|failures?|errored)\b"
+    r"|\b(?:failed|failures|errored|errors)[:=] ?[1-9]",
+    re.IGNORECASE,
+)
 
 
 def outcomes(turn: LinkedTurn) -> Iterator[Finding]:
@@ -147,7 +151,9 @@ def _false_alls(scopes: Scopes) -> Iterator[Finding]:
         owner = max(owner for owner, piece in enumerate(ledger.evidence) if piece.kind == "result")
         for at in range(ledger.starts[owner], ledger.starts[owner + 1]):
             value = ledger.fields[at].fact.value
-            is_count = "fail" in "".join(ledger.fields[at].key) and isinstance(value, int) and value > 0
+            is_count = (
+                re.search("fail|errored", "".join(ledger.fields[at].key)) and isinstance(value, int) and value > 0
+            )
             if is_count or (isinstance(value, str) and _SOME_FAILED.search(value)):
                 yield fault("false_all", *match.span(), ledger.cite(at))
                 break

@@ -1,4 +1,4 @@
-"""Doubt a count, an `only` or a superlative that nothing in the evidence backs."""
+"""Doubt a count or an `only` that nothing in the evidence backs."""
 
 import re
 from collections import Counter
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from groundstream.answer.structure import Word
 from groundstream.evidence.endings import LOOKS_UP, only_looks, tool_words
 from groundstream.findings import Doubt
+from groundstream.linking.countables import any_counts, counts_of, has_text_for
 from groundstream.linking.counts import is_count
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.sentences import Range
@@ -15,22 +16,18 @@ from groundstream.values.types import Number
 
 _ONE_OR_BOTH = re.compile(r"\b(?:(?P<one>(?:only|just) one|a single)|both(?: of)?(?: the| your)?)(?= [a-z])", re.I)
 _ONLY = re.compile(r"(?:(?<=the |our |its |his |her |eir )|(?<=['’]s ))(?:only|sole)(?= \w)", re.IGNORECASE)
-_SUPERLATIVE = re.compile(
-    r"\b(?:(?!(?:[a-z]*(?:requ|sugg|inter|t|inv|g|ch|r|for|hon|manif|harv|w|dig|mod)|b|n|v)est\b)[a-z]{2,}est"
-    r"|(?:fas|la|shor|grea|ligh|hot|quie)test|(?:new|low|few|slow|narrow|near|long|big|larg|young|high|rich)g?est"
-    r"|peak(?:ed|ing)|(?<!at )least|most(?= [a-z])|worst)\b"
-)
 _FOUND = re.compile(
     r"\b(?:found|find|returned|shows?|there(?:['’]s| is| are| was| were)|(?:you|they|s?he) (?:already )?ha(?:ve|s|d))\b"
     r"(?! (?:no|0|zero|nothing|that|not|an? (?:error|issue|problem)|(?:an )?empty)\b)",
     re.IGNORECASE,
 )
 _SUPPOSING = stem_set("if whether to once until unless when would could should may might")
-_MAX_CLAIMS, _MAX_COUNT = 40, 30
+_TALLIES = stem_set("count total quantity qty num number")
+_MAX_CLAIMS, _MAX_COUNT, _LINE_WORDS = 40, 30, 10
 
 
 def quantities(turn: LinkedTurn) -> Iterator[Doubt]:
-    """A count, an `only` or a superlative that nothing backs, or finds where a search came back empty.
+    """A count or an `only` that nothing backs, or finds where a search came back empty.
 
     Result: {"folder": "music", "files": ["alarm.wav"], "version": 2}
     Answer: The folder holds alarm.wav and two subfolders.
@@ -48,13 +45,7 @@ def quantities(turn: LinkedTurn) -> Iterator[Doubt]:
         if (nouns := _nouns(turn, said.span())) and not _is_quoted(turn, "onli", nouns):
             named = [own for own in turn.counts.tables if own.about & {word.stem for word in nouns}]
             if not named or len(named[0].rows) > 1:
-                yield Doubt("not_the_only", said.start(), nouns[0].end, 1.0 + bool(named))
-    for said in list(_SUPERLATIVE.finditer(text))[:_MAX_CLAIMS]:
-        if stem(said[0]) not in scopes.ledger.known_words:
-            is_asked = bool(
-                _SUPERLATIVE.search(turn.question[:2000]) or re.search(r"\b(?:best|top|last)\b", turn.question)
-            )
-            yield Doubt("unproven_extreme", *said.span(), 1.0 if is_asked else 2.0)
+                yield Doubt("not_the_only", said.start(), nouns[0].end, 1.0 if named else 0.6)
     yield from _found_in_nothing(turn, [place for place, _ in counts])
 
 
@@ -79,48 +70,46 @@ def _is_quoted(turn: LinkedTurn, before: str, nouns: list[Word]) -> bool:
 
 
 def _uncounted(turn: LinkedTurn, place: Range, size: int) -> Doubt | None:
-    ledger, nouns = turn.scopes.ledger, _nouns(turn, place)
-    said = turn.scopes.word_at(place)
+    nouns, said = _nouns(turn, place), turn.scopes.word_at(place)
     is_plural = any(word.text.endswith("s") and word.text.islower() for word in nouns)
-    if said.stem == "both" and " and " in turn.answer.text[place[1] : place[1] + 50]:
-        return None
-    if not nouns or (size > 1 and not is_plural) or said.text == "1":
+    is_conjunction = said.stem == "both" and " and " in turn.answer.text[place[1] : place[1] + 50]
+    if not nouns or (size > 1 and not is_plural) or said.text == "1" or is_conjunction:
         return None
     if _is_quoted(turn, str(size), nouns) or _is_quoted(turn, said.stem, nouns):
         return None
-    if turn.values.operations.get(place[0], "count") != "count":
+    stems = {word.stem for word in nouns}
+    if turn.values.operations.get(place[0], "count") != "count" or _is_given(turn, place, size, stems):
         return None
-    stems, clause = (
-        {word.stem for word in nouns},
-        {word.stem for word in turn.answer.words_in(*turn.scopes.clause(place))},
-    )
-    for holder in turn.passages.holding((Number, float(size))):
-        sheet = ledger.arguments[holder.owner] if holder.is_argument else ledger.sheets[holder.owner]
-        about = {*map(stem, sheet.fields[holder.passage.field].key), *holder.passage.stems}
-        is_tally = not about.isdisjoint(("count", "total", "quantiti", "qti", "num", "number"))
-        if (
-            about & stems
-            or is_tally
-            or (holder.passage.column == (None,) and clause & set(tool_words(ledger, holder.owner)))
-        ):
-            return None
-    if size in turn.counts.listed(place):
-        return None
-    tally = turn.counts.tally(place)
+    ledger, tally = turn.scopes.ledger, turn.counts.tally(place)
     named = [own for own in turn.counts.tables if own.about & stems]
-    if named and size in tally.possible:
-        return None
-    changes = Counter(
+    calls = Counter(
         own.call.name
         for at, own in enumerate(ledger.evidence)
         if own.call and (not only_looks(ledger, at) or stems & set(tool_words(ledger, at)))
     )
-    if size in changes.values():
+    if size in (*turn.counts.listed(place), *calls.values(), *(tally.possible if named else counts_of(turn, stems))):
         return None
-    sizes = {len(own.rows) for own in turn.counts.tables}
-    return Doubt(
-        "uncounted", place[0], nouns[0].end, 1.0 + (size not in tally.possible | sizes) + bool(named), tally.fact
-    )
+    if named and not any(len(own.rows) == size for own in named):
+        strength = (
+            1.0 if tally.fact or size > max(len(own.rows) for own in named) or size not in any_counts(turn) else 0.5
+        )
+    else:
+        strength = 0.25 if size in tally.possible | any_counts(turn) else 0.5 if has_text_for(turn, size) else 0.9
+    return Doubt("uncounted", place[0], nouns[0].end, strength, tally.fact)
+
+
+def _is_given(turn: LinkedTurn, place: Range, size: int, nouns: set[str]) -> bool:
+    """A field or a line holds the number, and shares a word with its clause or counts something."""
+    ledger, clause = turn.scopes.ledger, turn.answer.words_in(*turn.scopes.clause(place))
+    said = nouns | {word.stem for word in clause if is_content(word.text) and word.text.isalpha()}
+    for owner, passage, is_argument in turn.passages.holding((Number, float(size))):
+        sheet = ledger.arguments[owner] if is_argument else ledger.sheets[owner]
+        about = set(map(stem, sheet.fields[passage.field].key))
+        about |= set(tool_words(ledger, owner)) if passage.column == (None,) else set()
+        beside = said if len(passage.stems) <= _LINE_WORDS and ledger.evidence[owner].is_retrieved else nouns
+        if about & (said | _TALLIES) or not beside.isdisjoint(passage.stems):
+            return True
+    return False
 
 
 def _found_in_nothing(turn: LinkedTurn, counts: list[Range]) -> Iterator[Doubt]:
@@ -147,5 +136,5 @@ def _found_in_nothing(turn: LinkedTurn, counts: list[Range]) -> Iterator[Doubt]:
                 is_negation(word.text) or word.stem == "unabl" for word in (*before, *words)
             ):
                 yield Doubt(
-                    "found_in_nothing", min(marks)[0], clause[1], 1.0 + (not filled), ledger.cite(ended.position)
+                    "found_in_nothing", min(marks)[0], clause[1], 0.5 if filled else 1.0, ledger.cite(ended.position)
                 )

@@ -8,9 +8,10 @@ from groundstream.answer.structure import Word
 from groundstream.evidence.endings import only_looks, tool_words
 from groundstream.findings import Doubt
 from groundstream.linking.turn import LinkedTurn
-from groundstream.text.actions import ACTIONS, base_stem
+from groundstream.text.actions import ACTIONS, DOES_ANYTHING, base_stem
 from groundstream.text.sentences import Range
 from groundstream.text.words import is_content, is_negation, stem_set
+from groundstream.values.types import Date, Identifier
 
 _NOT_DONE = re.compile(
     r"(?:(?:\b(?:has|have|was|were|could|did|is|are)(?: not|n['’]t)(?: yet)?(?: been| be| able to)?"
@@ -20,6 +21,9 @@ _FAILURE = re.compile(
     r"\b(?:failed|an error|unsuccessful|(?:was|were) unavailable|timed out|(?:was|were) (?:declined|rejected))\b"
 )
 _SETBACKS = stem_set("fail failure error unsuccessful unavailable timeout declined rejected denied invalid exception")
+_NOT_YET = stem_set("wait pending before until must drop hint")
+_BLANKS = frozenset(("-", "f", "n", "no", "n/a", "none"))
+_ABOUT = frozenset(("from", "with", "for", "by", "named", "called", "about"))
 _SUPPOSING = stem_set("if unless whether when")
 _MAX_CLAIMS, _MAX_HOLDERS = 40, 24
 
@@ -27,8 +31,8 @@ _MAX_CLAIMS, _MAX_HOLDERS = 40, 24
 def reversals(turn: LinkedTurn) -> Iterator[Doubt]:
     """An action denied though its call went through, a failure that no call had, or a denial of what a result says.
 
-    Result: Event deleted.
-    Answer: The meeting could not be cancelled.
+    Result: {"status": "delivered"}
+    Answer: The delivery failed.
     """
     ledger, answer = turn.scopes.ledger, turn.answer
     states = {own.state for own in turn.outcomes}
@@ -36,25 +40,49 @@ def reversals(turn: LinkedTurn) -> Iterator[Doubt]:
     for said in list(_NOT_DONE.finditer(answer.text))[:_MAX_CLAIMS] if changes and "failed" not in states else ():
         verb = base_stem(said["verb"])
         akin = {verb}.union(*(own for own in ACTIONS if verb in own))
-        if _is_supposed(turn, said.start()) or _is_quoted(turn, said.span()):
+        is_the_users = answer.text[max(0, said.start() - 4) : said.start()].lower() == "you "
+        if is_the_users or _is_supposed(turn, said.start()) or _is_quoted(turn, said.span()):
             continue
         objects = {word.stem for word in answer.words_in(*turn.scopes.clause(said.span())) if is_content(word.text)}
         for own in changes:
             tool = set(tool_words(ledger, own.owner))
             asked = ledger.arguments[own.owner].all_words if own.owner in ledger.arguments else set()
+            if not DOES_ANYTHING.isdisjoint(tool) and verb not in asked:
+                continue
             if verb in tool | asked or akin & tool or (len(akin) > 1 and len(changes) == 1):
                 fact = None if own.position is None else ledger.cite(own.position)
-                strength = 1.0 + bool(akin & tool or verb in asked) + bool(objects & asked - {verb})
+                strength = 1.0 if akin & tool or verb in asked or objects & asked else 0.5
                 yield Doubt("denied_deed", *said.span(), strength, fact)
                 break
     has_setback = "failed" in states or any(
         _SETBACKS & own.words for own in ledger.sheets_of("result", "source", "user")
     )
     for said in [] if has_setback or not states else list(_FAILURE.finditer(answer.text))[:_MAX_CLAIMS]:
-        yield from () if _is_supposed(turn, said.start()) else [Doubt("unseen_failure", *said.span())]
+        yield from () if _is_supposed(turn, said.start()) else [Doubt("unseen_failure", *said.span(), 0.75)]
+    yield from _misreported(turn) if states & {"failed", "empty"} else ()
     denials = [word for word in answer.words if is_negation(word.text)]
     for word in denials[:_MAX_CLAIMS] if states.isdisjoint(("failed", "empty")) else ():
         yield from filter(None, [None if _is_supposed(turn, word.start) else _denied_fact(turn, word)])
+
+
+def _misreported(turn: LinkedTurn) -> Iterator[Doubt]:
+    """`I found nothing from Ivo`, where no one asked about Ivo."""
+    answer, known = turn.answer, turn.scopes.ledger.known_words
+    wrong = [
+        own for own, standing in turn.values.standings if standing == "wrong" and isinstance(own, Date | Identifier)
+    ]
+    for start, end in answer.clauses[:_MAX_CLAIMS]:
+        words = answer.words_in(start, end)
+        denial = next((word for word in words if is_negation(word.text)), None)
+        if denial is None or "?" in answer.text[slice(*turn.scopes.sentence((start, end)))]:
+            continue
+        yield from (
+            Doubt("misreported_search", own.start, own.end, 0.8) for own in wrong if denial.end < own.start < end
+        )
+        for before, word in pairwise(answer.words_in(denial.start, end)):
+            if before.text in _ABOUT and word.text.istitle() and is_content(word.text) and word.stem not in known:
+                is_valued = any(own.start <= word.start for own in turn.scopes.values_in((word.start, word.end)))
+                yield from () if is_valued else [Doubt("misreported_search", word.start, word.end, 0.6)]
 
 
 def _is_supposed(turn: LinkedTurn, place: int) -> bool:
@@ -69,20 +97,24 @@ def _is_quoted(turn: LinkedTurn, place: Range) -> bool:
 
 
 def _denied_fact(turn: LinkedTurn, denial: Word) -> Doubt | None:
-    """What follows the denial stands in a result, and no passage that has it denies anything."""
-    ledger, place = turn.scopes.ledger, (denial.start, denial.end)
-    denied = [word for word in turn.answer.words_in(denial.end, turn.scopes.clause(place)[1]) if is_content(word.text)][
-        :2
+    """What follows the denial stands in a result, and nothing about it there is denied, empty or left open."""
+    ledger, clause = turn.scopes.ledger, turn.scopes.clause((denial.start, denial.end))
+    denied = [word for word in turn.answer.words_in(denial.end, clause[1]) if is_content(word.text)][:2]
+    # `Not yet` and `Not in stock` answer the question, and deny nothing that they go on to name.
+    if not denied or not turn.answer.words_in(clause[0], denial.start):
+        return None
+    holders = [own for word in denied for own in turn.passages.holding(word.stem)][:_MAX_HOLDERS]
+    keyed = [int(at) for at in ledger.reach(f"key:{denied[0].stem[:6]}")[:_MAX_HOLDERS]]
+    if any(is_negation(word) or word in _NOT_YET for own in holders for word in own.passage.stems):
+        return None
+    if any(not ledger.fields[at].fact.value or str(ledger.fields[at].fact.value).lower() in _BLANKS for at in keyed):
+        return None
+    whole = [
+        ledger.starts[own.owner] + own.passage.field
+        for own in holders
+        if not own.is_argument and ledger.evidence[own.owner].is_retrieved
+        if denied[0].stem in own.passage.terms and {word.stem for word in denied} <= own.passage.record
     ]
-    holders = [own for word in denied for own in turn.passages.holding(word.stem)]
-    keyed = [int(at) for word in denied[:1] for at in ledger.reach(f"key:{word.stem[:6]}")[:_MAX_HOLDERS]]
-    if any(is_negation(word) for own in holders for word in own.passage.stems):
+    if not (found := whole or (keyed if len(denied) == 1 else [])):
         return None
-    if any(not ledger.fields[at].fact.value for at in keyed):
-        return None
-    returned = [own for own in holders if not own.is_argument and ledger.evidence[own.owner].is_retrieved]
-    if not denied or not (returned or keyed):
-        return None
-    at = ledger.starts[returned[0].owner] + returned[0].passage.field if returned else keyed[0]
-    is_next = bool(keyed) or denied[0].stem in returned[0].passage.terms
-    return Doubt("denied_fact", denial.start, denied[0].end, 1.0 + is_next, ledger.cite(at))
+    return Doubt("denied_fact", denial.start, denied[0].end, 0.6, ledger.cite(found[0]))

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
+from operator import or_
 
 from groundstream.answer.structure import Word
+from groundstream.evidence.dossier import cumulative
+from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.passages import Placed
 from groundstream.findings import Doubt
 from groundstream.linking.turn import LinkedTurn
-from groundstream.text.words import WORD, is_content, stem_set
+from groundstream.text.words import is_content, stem_set
 
 _QUOTE = re.compile(r"(?<!\w)(?:\"([^\"\n]{3,400})\"|“([^”\n]{3,400})”|'([^'\n]{3,200})')(?!\w)")
 _MAX_WORDS, _MAX_HOLDERS = 600, 24
@@ -23,8 +27,7 @@ def wordings(turn: LinkedTurn) -> Iterator[Doubt]:
     Answer: You have "Lunch with Martha".
     """
     ledger, words = turn.scopes.ledger, turn.answer.words[:_MAX_WORDS]
-    wanted = {(one.stem, other.stem) for one, other in pairwise(words)}
-    pairs = {own for sheet in (*ledger.sheets, *ledger.arguments.values()) for own in wanted & sheet.pairs}
+    pairs = _pairs(ledger)
     is_joined = [False, *((one.stem, other.stem) in pairs for one, other in pairwise(words)), False]
     said = {word.stem for word in turn.answer.words}
     for at, word in enumerate(words):
@@ -36,25 +39,39 @@ def wordings(turn: LinkedTurn) -> Iterator[Doubt]:
             is_alone = len(inside) > 1 and not is_joined[at] * (at > inside[0]) + is_joined[at + 1] * (at < inside[-1])
             is_known = words[at].stem in ledger.known_words
             if words[at].text.isalpha() and is_content(words[at].text) and (is_alone or not is_known):
-                yield Doubt("loose_quote", words[at].start, words[at].end, 1.0 if is_known else 2.0)
+                yield Doubt("loose_quote", words[at].start, words[at].end, 0.5 if is_known else 0.9)
+
+
+@cumulative(or_)
+def _pairs(ledger: Ledger, first: int) -> set[tuple[str, str]]:
+    sheets = (*ledger.sheets[first:], *(sheet for _, sheet in ledger.arguments_from(first)))
+    return set[tuple[str, str]]().union(*(sheet.pairs for sheet in sheets))
 
 
 def _displacing(turn: LinkedTurn, words: list[Word], at: int, is_joined: list[bool], said: set[str]) -> Doubt | None:
     """The words before it, or those after it, lead to another word in the evidence, and never to this one."""
-    word, best = words[at], None
+    word, best, source = words[at], None, None
     is_new = word.stem not in turn.scopes.ledger.known_words
     for step in (-1, 1):
-        anchor = _anchor(words, at, step)
-        if anchor is None or is_joined[at + (step > 0)]:
+        if is_joined[at + (step > 0)] or (anchor := _anchor(words, at, step)) is None:
             continue
         holders = turn.passages.holding(words[anchor].stem)
         for holder in holders if len(holders) <= _MAX_HOLDERS else ():
             stems = holder.passage.stems
-            for place in (i + at - anchor for i, own in enumerate(stems) if own == words[anchor].stem):
+            for place in [i + at - anchor for i in _places(stems, words[anchor].stem)]:
                 if 0 <= place < len(stems) and stems[place] != word.stem and stems[place].isalpha():
                     doubt = _weighed(turn, words, at, holder, place, is_new, said)
-                    best = doubt if doubt and (not best or doubt.strength > best.strength) else best
-    return best
+                    if doubt and (not best or doubt.strength > best.strength):
+                        best, source = doubt, holder
+    ledger = turn.scopes.ledger
+    if not best or not source or source.is_argument or not ledger.evidence[source.owner].is_retrieved:
+        return best
+    return replace(best, fact=ledger.cite(ledger.starts[source.owner] + source.passage.field))
+
+
+def _places(stems: tuple[str, ...], wanted: str) -> list[int]:
+    place = -1
+    return [place := stems.index(wanted, place + 1) for _ in range(stems.count(wanted))]
 
 
 def _longest_copy(turn: LinkedTurn, words: list[Word], at: int) -> int:
@@ -62,8 +79,7 @@ def _longest_copy(turn: LinkedTurn, words: list[Word], at: int) -> int:
     places = (
         (own.passage.stems, i)
         for own in turn.passages.holding(words[at].stem)[:_MAX_HOLDERS]
-        for i, held in enumerate(own.passage.stems)
-        if held == words[at].stem
+        for i in _places(own.passage.stems, words[at].stem)
     )
     return max((sum(map(len, _sides(words, at, stems, place))) for stems, place in places), default=0)
 
@@ -78,7 +94,7 @@ def _sides(words: list[Word], at: int, stems: tuple[str, ...], place: int) -> li
             if own.stem != stems[place + size * step] or own.sentence != words[at].sentence:
                 break
             size += 1
-        sides.append([words[at + i * step] for i in range(1, size)])
+        sides.append(words[at + 1 : at + size] if step > 0 else words[at - size + 1 : at][::-1])
     return sides
 
 
@@ -92,21 +108,21 @@ def _weighed(
 ) -> Doubt | None:
     word, passage = words[at], holder.passage
     stems = passage.stems
+    is_displaced = is_new and is_content(word.text)
+    if is_displaced and (stems[place] in said or stems[place][:4] == word.stem[:4]):
+        return None
     sides = _sides(words, at, stems, place)
-    kept = [own for side in sides for own in side if is_content(own.text)]
-    spelled = WORD.findall(passage.text)
-    if not kept or len(spelled) != len(stems) or is_content(spelled[place]) != is_content(word.text):
+    size = len(sides[0]) + len(sides[1])
+    if not size or not (is_displaced or size >= _COPIED_WORDS or size == len(stems) - 1):
+        return None
+    is_kept, spelled = any(is_content(own.text) for side in sides for own in side), passage.spelled
+    if not is_kept or len(spelled) != len(stems) or is_content(spelled[place]) != is_content(word.text):
         return None
     is_bounded = (sides[0] or not place) and (sides[1] or place == len(stems) - 1)
     are_names = word.text[0].isupper() and spelled[place][0].isupper() and words[at - 1].sentence == word.sentence
-    size = len(sides[0]) + len(sides[1])
-    ledger = turn.scopes.ledger
-    is_cited = not holder.is_argument and ledger.evidence[holder.owner].is_retrieved
-    fact = ledger.cite(ledger.starts[holder.owner] + passage.field) if is_cited else None
-    if is_new and is_content(word.text):
-        if stems[place] in said or stems[place][:4] == word.stem[:4]:
-            return None
-        return Doubt("displaced_word", word.start, word.end, min(size, 3) / 2 + bool(is_bounded) + 2 * are_names, fact)
+    if is_displaced:
+        strength = min(1, min(size, 3) / 8 + bool(is_bounded) / 4 + are_names / 2)
+        return Doubt("displaced_word", word.start, word.end, strength)
     if size < _longest_copy(turn, words, at) + 1 or word.stem in stems[max(0, place - 2) : place + 3]:
         return None
     is_whole_name = size == len(stems) - 1 and are_names and passage.is_whole_field and stems[place] not in said
@@ -117,5 +133,5 @@ def _weighed(
         and is_turned
         and (sides[0] or (is_content(words[at].text) and at and words[at - 1].sentence != word.sentence))
     ):
-        return Doubt("broken_copy", word.start, word.end, 1.0 + is_content(word.text), fact)
+        return Doubt("broken_copy", word.start, word.end, 0.5)
     return None

@@ -23,7 +23,9 @@ _EXIT_LINE = re.compile(
     r"\W*(?:(?:process|command) )?exit(?:ed with)? (?:exit )?(?:code|status):? [1-9]\d{0,2}\W*", re.I
 )
 _EXIT_KEYS = frozenset("exitcode returncode exitstatus rc".split())
-_STATUS_KEYS = frozenset("status result state outcome statuscode code httpstatus".split())
+_STATUS_KEYS = frozenset(
+    "status result state outcome statuscode code httpstatus httpcode httpstatuscode responsecode".split()
+)
 _OK_KEYS = ("success", "ok", "succeeded")
 _BAD_STATUS = re.compile(r"error|fail(?:ed|ure)?|declined|denied|rejected|time[d_ ]*out|[45]\d\d", re.IGNORECASE)
 _GOOD_STATUS = re.compile(r"ok|succe(?:ss|ssful|eded)|completed?|confirmed|done", re.IGNORECASE)

@@ -4,12 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from operator import or_
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from groundstream.evidence.dossier import cumulative
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.normalize import Path
 from groundstream.evidence.sheet import Field, Sheet, key_words
-from groundstream.text.words import WORD, is_content, stem
+from groundstream.text.memo import by_word
+from groundstream.text.words import is_content, stem, word_pattern
 from groundstream.values import find_values
 from groundstream.values.types import Date, Identifier, Number, Time, Value
 
@@ -17,10 +22,12 @@ from groundstream.values.types import Date, Identifier, Number, Time, Value
 Term = str | tuple[type, Hashable]
 
 _BREAK = re.compile(r"\n+|(?<=[a-z)][.!?]) +(?=[A-Z])")
+_SENTENCE_GAP = re.compile(r"[.!?] +[A-Z]")
 _PLAIN_KEY = re.compile(r"[a-z_][A-Za-z_/-]*\d?")
 # A larger result is left to the exact checks.
 _MAX_FIELDS, _MAX_PASSAGES = 1500, 3000
 _RECORD_PASSAGES = 40
+_EVERY: Term = (object, None)
 
 
 @dataclass(slots=True, eq=False)
@@ -39,10 +46,19 @@ class Passage:
     is_whole_field: bool
     # The passages of its record.
     fellows: list["Passage"]
+    # Its numbers, in order.
+    sizes: tuple[float, ...]
+    _spelled: list[str] | None = None
+
+    @property
+    def spelled(self) -> list[str]:
+        """Its words as they are written."""
+        if self._spelled is None:
+            self._spelled = word_pattern(self.text).findall(self.text)
+        return self._spelled
 
 
-@dataclass(frozen=True, slots=True)
-class Placed:
+class Placed(NamedTuple):
     """A passage of one piece of the evidence."""
 
     owner: int
@@ -51,18 +67,18 @@ class Placed:
 
 
 Postings = dict[Term, list[Passage]]
+# A piece, and whether its call's arguments are meant.
+_Side = tuple[int, bool]
 _indexes: WeakKeyDictionary[Sheet, Postings | None] = WeakKeyDictionary()
 
 
 class Passages:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        sheets = [(owner, False, sheet) for owner, sheet in enumerate(ledger.sheets)]
-        sheets = [own for own in sheets if ledger.evidence[own[0]].kind != "system"]
-        sheets += [(owner, True, sheet) for owner, sheet in ledger.arguments.items()]
-        indexes = [(owner, is_argument, _postings(sheet)) for owner, is_argument, sheet in sheets]
-        self.is_whole = all(postings is not None for *_, postings in indexes)
-        self._sides = {(owner, is_argument): postings for owner, is_argument, postings in indexes if postings}
+        indexes = _of_pieces(ledger) | _of_arguments(ledger)
+        self.is_whole = None not in indexes.values()
+        self._sides = {side: postings for side, postings in indexes.items() if postings}
+        self._whole_sides: dict[_Side, list[Placed]] = {}
         self._found: dict[Term, list[Placed]] = {}
 
     def holding(self, term: Term) -> list[Placed]:
@@ -75,18 +91,35 @@ class Passages:
             ]
         return self._found[term]
 
-    def around(self, placed: Placed) -> Iterator[Placed]:
+    def around(self, placed: Placed) -> list[Placed]:
         """The passages of its record, and of the other side of its call."""
-        own = placed.passage
+        owner, own, is_argument = placed
         fellows = own.fellows if own.column and len(own.fellows) <= _RECORD_PASSAGES else [own]
-        yield from (Placed(placed.owner, passage, placed.is_argument) for passage in fellows)
-        other = self.of(placed.owner, not placed.is_argument)
-        if len(other) <= 4 * _RECORD_PASSAGES:
-            passages = dict.fromkeys(passage for found in other.values() for passage in found)
-            yield from (Placed(placed.owner, passage, not placed.is_argument) for passage in passages)
+        return [Placed(owner, passage, is_argument) for passage in fellows] + self._whole_side(owner, not is_argument)
+
+    def _whole_side(self, owner: int, is_argument: bool) -> list[Placed]:
+        if (owner, is_argument) not in self._whole_sides:
+            postings = self.of(owner, is_argument)
+            passages = postings.get(_EVERY, ()) if len(postings) <= 4 * _RECORD_PASSAGES else ()
+            self._whole_sides[owner, is_argument] = [Placed(owner, passage, is_argument) for passage in passages]
+        return self._whole_sides[owner, is_argument]
+
+    def in_order(self, owner: int) -> list[Passage]:
+        return self.of(owner, False).get(_EVERY, [])
 
     def of(self, owner: int, is_argument: bool) -> Postings:
         return self._sides.get((owner, is_argument), {})
+
+
+@cumulative(or_)
+def _of_pieces(ledger: Ledger, first: int) -> dict[_Side, Postings | None]:
+    owners = (owner for owner in range(first, len(ledger.sheets)) if ledger.evidence[owner].kind != "system")
+    return {(owner, False): _postings(ledger.sheets[owner]) for owner in owners}
+
+
+@cumulative(or_)
+def _of_arguments(ledger: Ledger, first: int) -> dict[_Side, Postings | None]:
+    return {(owner, True): _postings(sheet) for owner, sheet in ledger.arguments_from(first)}
 
 
 def as_name(term: Term) -> Term:
@@ -130,9 +163,9 @@ def _indexed(sheet: Sheet) -> Postings | None:
         whole_text = set[Term]() if path else record
         for text, stems, values in parts:
             terms = {own for own in map(term_of, values) if own}.union(filter(_is_telling, stems))
-            passage = Passage(
-                at, text, stems, terms, record, whole_text, column, len(parts) == 1 and bool(path), fellows
-            )
+            is_whole, sizes = len(parts) == 1 and bool(path), [own.size for own in values if type(own) is Number]
+            passage = Passage(at, text, stems, terms, record, whole_text, column, is_whole, fellows, tuple(sizes))
+            postings[_EVERY].append(passage)
             fellows.append(passage)
             record.update(terms)
             whole_text.update(terms)
@@ -145,15 +178,16 @@ def _indexed(sheet: Sheet) -> Postings | None:
 
 def _parts(field: Field) -> Iterator[tuple[str, tuple[str, ...], tuple[Value, ...]]]:
     text = field.fact.value
-    if not isinstance(text, str) or not _BREAK.search(text):
+    if not isinstance(text, str) or not (("\n" in text or _SENTENCE_GAP.search(text)) and _BREAK.search(text)):
         yield str(text), field.stems, field.values
         return
     edges = [0, *(edge for found in _BREAK.finditer(text) for edge in found.span()), len(text)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
-        if stems := tuple(map(stem, WORD.findall(text, start, end))):
+        if stems := tuple(map(stem, word_pattern(text).findall(text, start, end))):
             yield text[start:end], stems, tuple(own for own in field.values if start <= own.start < end)
 
 
+@lru_cache(maxsize=2048)
 def _layout(path: Path) -> tuple[Path, Hashable]:
     """The path of the record that a field is part of, and the field's path without what tells records apart."""
     items = [at for at, step in enumerate(path) if _is_name(step) or (isinstance(step, int) and at < len(path) - 1)]
@@ -162,6 +196,7 @@ def _layout(path: Path) -> tuple[Path, Hashable]:
     return path[: items[-1] + 1] if items else (), column
 
 
+@lru_cache(maxsize=2048)
 def _is_name(step: str | int) -> bool:
     """`{"Hotel Mira": …}` and `{"2025-03-03": …}` name records, and `{"unit_price": …}` names a field."""
     return isinstance(step, str) and not _PLAIN_KEY.fullmatch(step) and (" " in step or not step.isalpha())
@@ -172,5 +207,6 @@ def _terms_of_name(name: str) -> set[Term]:
     return {own for own in values if own}.union(filter(_is_telling, map(stem, key_words(name))))
 
 
+@by_word
 def _is_telling(word: str) -> bool:
     return word.isalpha() and len(word) > 1 and is_content(word)

@@ -33,8 +33,8 @@ def adapted(profile: Profile, rows: Sequence[ClaimRow], _plan: Plan) -> Profile:
 
 def _score(profile: Profile, own: ClaimRow) -> float:
     scorer = ClaimScorer(profile)
-    cheap = scorer.cheap_logits(own.row.seen, own.stated, own.logits)
-    return scorer.turn(cheap if own.words is None else scorer.logits(own.stated, cheap, own.words, own.readings))
+    cheap = scorer.first_look(own.row.seen, own.stated, own.logits)
+    return scorer.turn(cheap.logits if own.words is None else scorer.logits(own.stated, cheap, own.words, own.readings))
 
 
 def _precisions(profile: Profile, rows: Sequence[ClaimRow]) -> dict[str, float]:

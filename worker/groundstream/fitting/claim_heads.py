@@ -1,13 +1,15 @@
 """Fit the heads that score claims and turns. Each learns from the last one's view of families that it never saw."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from groundstream.findings import FINDING_TYPES, OTHER_KINDS
+from groundstream.fitting.bags import fit_bags
 from groundstream.fitting.claim_rows import ClaimRow
+from groundstream.fitting.detail_head import fit_details
 from groundstream.fitting.learners import as_trees, fit_linear, fit_trees, tree_logits
 from groundstream.fitting.plan import Plan
 from groundstream.fitting.rows import FOLDS, count_connectives
@@ -15,7 +17,19 @@ from groundstream.profiles.heads import Linear, sigmoid
 from groundstream.profiles.profile import Profile
 from groundstream.readers.base import CLAIMS, Floats
 from groundstream.readers.lexical import as_matrix
-from groundstream.scoring.claim_features import blend_features, blended, claim_features, pooled, steadied
+from groundstream.readers.observation import Flags
+from groundstream.readers.pairs import PairReading
+from groundstream.scoring.cascade import worth_reading
+from groundstream.scoring.claim_features import claim_features, pooled, steadied
+from groundstream.scoring.weighing import (
+    FIRST_DIRECTIONS,
+    READ_DIRECTIONS,
+    by_kind_of_turn,
+    doubted,
+    first_signals,
+    read_logits,
+    read_signals,
+)
 
 # Scores are probabilities on traffic in which this share of the answers is wrong.
 WRONG_SHARE = 0.25
@@ -25,12 +39,15 @@ _MIN_CASES = 5
 _BAND = 0.08
 # An unlabelled answer may be wrong, and a made-up error is easier than a real one.
 _PRESUMED_WEIGHT = 0.3
+_OTHER_WRITERS = 0.15
+# On a signal's weight for every turn, and on its two for one kind of turn. A smaller fit has less.
+_PENALTIES, _MANY_ROWS = (3.0, 10.0, 10.0), 3000
 _RAISES = (
-    "contradiction overgeneration overgeneration_mass disputed unfounded finding strange strangest strange_name "
-    "strange_close strange_deed strange_in_gap strange_share strange_contrast "
+    "contradiction overgeneration overgeneration_mass disputed unfounded finding worked_out strange strangest "
+    "strange_name strange_close strange_deed strange_in_gap strange_share strange_contrast "
     "wrong opposite_returned label_lost label_borrowed"
 ).split()
-_LOWERS = ("strange_elsewhere", "findings_elsewhere", "advice", "modal")
+_LOWERS = ("strange_elsewhere", "findings_elsewhere", "advice", "modal", "supposed_share")
 
 
 def with_claim_heads(profile: Profile, rows: Sequence[ClaimRow], plan: Plan) -> Profile:
@@ -59,18 +76,31 @@ def with_claim_heads(profile: Profile, rows: Sequence[ClaimRow], plan: Plan) -> 
     for fold in np.unique(folds):
         cheap[folds == fold] = tree_logits(fitted(folds != fold), matrix[folds == fold])
     cheap = steadied(cheap, dict(zip(names, matrix.T, strict=True)))
-    logits = dict(enumerate(np.split(cheap, np.cumsum(sizes)[:-1])))
+    row_weights = np.array([_weight(own) for own in rows])
+    by_agents = row_weights * _favouring_agents(rows, plan)
+    detail_trees, details = fit_details(rows, by_agents / by_agents.max(), _folds(rows, plan), connectives, plan.seed)
+    signals = [
+        first_signals(own.stated, by_trees, features[at], details[at], doubted(own.row.seen, own.stated))
+        for at, (own, by_trees) in enumerate(zip(rows, np.split(cheap, np.cumsum(sizes)[:-1]), strict=True))
+    ]
     linear = {name: head for name, head in profile.linear.items() if not name.startswith(f"{CLAIMS}.")}
-    if read := {at: own for at, own in enumerate(rows) if own.words is not None}:
-        linear[f"{CLAIMS}.claim"], logits = _blend(read, logits)
+    first = linear[f"{CLAIMS}.first"] = _summed(rows, signals, FIRST_DIRECTIONS)
+    logits = {at: first.logits(by_kind_of_turn(own.stated, signals[at]))[:, 0] for at, own in enumerate(rows)}
+    if read := {
+        at: read_signals(own.stated, signals[at], own.words, _due(own, logits[at]))
+        for at, own in enumerate(rows)
+        if own.words is not None
+    }:
+        head = linear[f"{CLAIMS}.claim"] = _summed([rows[at] for at in read], list(read.values()), READ_DIRECTIONS)
+        logits = {at: read_logits(head, rows[at].stated, own) for at, own in read.items()}
     scored = [rows[at] for at in logits]
     linear[f"{CLAIMS}.turn"], scores = _turn_head(scored, list(logits.values()))
     trees = as_trees(fitted(np.ones(len(labels), dtype=bool)), matrix[:2000])
     threshold = _threshold(scored, scores, plan)
     # The costliest pass moves a score little, so it runs only where a little decides the verdict.
     band = (round(threshold - _BAND, 2), round(threshold + _BAND, 2))
-    return replace(profile, linear=linear, claim_trees=(trees,)).changed(
-        format=3,
+    return replace(profile, linear=linear, claim_trees=(trees, detail_trees)).changed(
+        format=4,
         precisions=precisions,
         claim_features=names,
         claim_connectives=connectives,
@@ -116,25 +146,39 @@ def _folds(rows: Sequence[ClaimRow], plan: Plan) -> list[int]:
     return [folds.get(plan.family(own.example), own.row.fold) for own in rows]
 
 
-def _blend(read: Mapping[int, ClaimRow], cheap: Mapping[int, Floats]) -> tuple[Linear, dict[int, Floats]]:
-    features = {
-        at: blend_features(own.stated, cheap[at], own.words, own.readings)
-        for at, own in read.items()
-        if own.words is not None
-    }
-    labels = np.concatenate([own.labels for own in read.values()])[:, None]
-    weights = np.concatenate([own.is_taught * _weight(own) for own in read.values()])
-    head = fit_linear(np.concatenate(list(features.values())), labels, weights, _inverse_penalty(weights))
-    return head, {at: blended(head, read[at].stated, own) for at, own in features.items()}
+def _favouring_agents(rows: Sequence[ClaimRow], plan: Plan) -> Floats:
+    """Writers who only describe one record word things otherwise than agents do."""
+    return np.array([1.0 if plan.family(own.example) else _OTHER_WRITERS for own in rows])
+
+
+def _due(row: ClaimRow, first: Floats) -> dict[int, PairReading]:
+    """The head learns from the readings that the cascade would have."""
+    due = worth_reading(row.stated, first)
+    return {number: own for number, own in row.readings.items() if number in due}
+
+
+def _summed(rows: Sequence[ClaimRow], signals: Sequence[Floats], directions: Sequence[int]) -> Linear:
+    """A wrong answer stands for its wrong claims alone, so that it is not found out by a false alarm."""
+    kept = [at for at, own in enumerate(rows) if own.labels.any() or not own.example.hallucinated]
+    labels = np.array([rows[at].labels.any() for at in kept])
+    bags = [by_kind_of_turn(rows[at].stated, signals[at])[rows[at].labels | ~rows[at].labels.any()] for at in kept]
+    weights = _balanced([rows[at] for at in kept], labels)
+    penalties = np.repeat(_PENALTIES, len(directions)) * min(1.0, weights.sum() / _MANY_ROWS)
+    return fit_bags(bags, labels, weights, 3 * list(directions), penalties)
+
+
+def _balanced(rows: Sequence[ClaimRow], labels: Flags) -> Floats:
+    """Each file's own share of wrong answers says how it was made, and nothing about real traffic."""
+    weights, origins = np.array([_weight(own) for own in rows]), np.array([own.example.origin for own in rows])
+    for is_own in (origins == origin for origin in np.unique(origins)):
+        if 0 < (share := np.average(labels[is_own], weights=weights[is_own] + 1e-9)) < 1:
+            weights[is_own] *= np.where(labels[is_own], WRONG_SHARE / share, (1 - WRONG_SHARE) / (1 - share))
+    return weights
 
 
 def _turn_head(rows: Sequence[ClaimRow], logits: Sequence[Floats]) -> tuple[Linear, Floats]:
     inputs, labels = np.array([pooled(own) for own in logits]), np.array([own.labels.any() for own in rows])
-    weights, origins = np.array([_weight(own) for own in rows]), np.array([own.example.origin for own in rows])
-    # Each file's own share of wrong answers says how it was made, and nothing about real traffic.
-    for is_own in (origins == origin for origin in np.unique(origins)):
-        if 0 < (share := np.average(labels[is_own], weights=weights[is_own] + 1e-9)) < 1:
-            weights[is_own] *= np.where(labels[is_own], WRONG_SHARE / share, (1 - WRONG_SHARE) / (1 - share))
+    weights = _balanced(rows, labels)
     head = fit_linear(inputs, labels[:, None], weights, _inverse_penalty(weights))
     return head, sigmoid(head.logits(inputs))[:, 0]
 

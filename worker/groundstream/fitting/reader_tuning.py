@@ -92,7 +92,7 @@ def _loss(classes: torch.Tensor, words: torch.Tensor, part: Sequence[tuple[Encod
     for logits, (item, lesson) in zip(words, part, strict=True):
         if lesson.wrong_words is not None:
             wrong = torch.from_numpy(lesson.wrong_words).to(logits)
-            losses = binary_cross_entropy_with_logits(logits[item.firsts.tolist()], wrong, reduction="none")
+            losses = binary_cross_entropy_with_logits(logits[: len(item.firsts)], wrong, reduction="none")
             # A long wrong span counts no more than a short one.
             total = total + (losses / (1 + wrong * wrong.sum() / 4)).sum() / _WORDS_IN_A_CLAIM
     return total

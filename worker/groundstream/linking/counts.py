@@ -15,9 +15,8 @@ from groundstream.text.sentences import Range
 from groundstream.text.words import is_content, is_negation, stem, stem_set
 from groundstream.values.types import Number
 
-_ENUMERATION = re.compile(
-    r"\**(?: [a-z-]+){1,3}\**(?:[:,]| \(| [—–-]) ?((?:[^,.;:()]{1,40}, ){0,12}[^,.;:()]{1,40}?,? and )"
-)
+_ITEM = r"(?:[^,.;:()]|\.\w){1,40}"
+_ENUMERATION = re.compile(rf"\**(?: [a-z-]+){{1,3}}\**(?:[:,]| \(| [—–-]) ?((?:{_ITEM}, ){{0,12}}{_ITEM}?,? and )")
 _WHOLE = re.compile(r"(?:\bof (?:the |your |these |those |all )?|/)\**$")
 _GOES_ON = re.compile(r"[\w:/-]")
 _REST = stem_set("other remaining rest left except")

@@ -8,13 +8,25 @@ from groundstream.evidence.endings import only_looks, tool_words
 from groundstream.evidence.passages import Placed
 from groundstream.evidence.sheet import cue
 from groundstream.findings import Finding
+from groundstream.linking.countables import any_counts, has_text_for
+from groundstream.linking.counts import is_count
 from groundstream.linking.money import MONEY_KEYS
+from groundstream.linking.steps import is_one_step_away
 from groundstream.linking.turn import LinkedTurn
+from groundstream.linking.values import _NAMES_A_THING
 from groundstream.text.sentences import Range
 from groundstream.text.words import stem
 from groundstream.values.types import Identifier, Number
+from groundstream.values.units import PERCENT
 
-_UNHELD = frozenset(("near_miss", "other_value", "unknown_number", "wrong_total"))
+# How often a wrong number of each kind may pass as a step of arithmetic. A slip in a field is the likeliest error.
+_UNHELD = {
+    "near_miss": 0.06,
+    "wrong_total": 0.08,
+    "other_value": 0.12,
+    "unknown_number": 0.25,
+    "unknown_small_number": 0.25,
+}
 _OF_A_STATE = frozenset(("flipped_flag", "disputed_flag", "null_affirmed", "other_state", "wrong_status"))
 _PERIODS = {"week": 7, "fortnight": 14, "dozen": 12, "annual": 12, "year": 12}
 _PARTS = re.compile(r"[^\W_]+")
@@ -25,9 +37,19 @@ def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
     if finding.kind in _OF_A_STATE:
         return _was_changed_since(turn, finding) or _labels_a_held_value(turn, finding)
     value = next(iter(turn.scopes.values_in((finding.start, finding.end))), None)
-    if isinstance(value, Number) and finding.kind in _UNHELD:
-        return _is_worked_out_elsewhere(turn, value) or _is_price_times_quantity(turn, value)
+    if isinstance(value, Number) and finding.kind == "unknown_small_number" and is_count(turn.scopes, value):
+        # The `quantities` check weighs what is left of the doubt.
+        return value.size in any_counts(turn) or has_text_for(turn, int(value.size))
+    if isinstance(value, Number) and finding.kind in _UNHELD and _may_be_reckoned(turn, value, finding):
+        is_repeated = _is_worked_out_elsewhere(turn, value) or _is_price_times_quantity(turn, value)
+        return is_repeated or is_one_step_away(turn, value, _UNHELD[finding.kind])
     return finding.kind == "unknown_id" and isinstance(value, Identifier) and _is_put_together(turn, value)
+
+
+def _may_be_reckoned(turn: LinkedTurn, number: Number, finding: Finding) -> bool:
+    """No arithmetic gives an id. Where fields have keys, `derive` has tried the steps that fit a measure's unit."""
+    is_keyed_measure = number.unit not in (None, PERCENT) and finding.fact and finding.fact.path
+    return not (is_keyed_measure or _NAMES_A_THING.search(turn.answer.text, max(0, number.start - 20), number.start))
 
 
 def _was_changed_since(turn: LinkedTurn, finding: Finding) -> bool:

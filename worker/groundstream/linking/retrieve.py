@@ -62,33 +62,32 @@ class Retriever:
         asked = _asked_fields(ledger)
         self._fields = ledger.fields + [field for _, field in asked]
         count, askers = len(self._fields), np.array([owner for owner, _ in asked], dtype=np.intp)
-        own = _measures(ledger)
-        self._owners = np.concatenate([own[:, 0].astype(np.intp), askers])
+        sizes = [len(sheet.fields) for sheet in ledger.sheets]
+        self._owners = np.concatenate([np.arange(len(sizes)).repeat(sizes), askers])
         # A sentence of plain text is a record by itself, and so are the arguments of a call.
-        records = np.where(ledger.parents < 0, np.arange(count, count + len(own)), ledger.parents)
-        self._records, self._record_count = (
-            np.concatenate([records, 2 * count + askers]),
-            2 * count + len(ledger.evidence),
-        )
-        trusts = np.concatenate([own[:, 1], [_TRUST["arguments"]] * len(asked)])
-        sizes = np.concatenate([own[:, 2], [len(field.stems) for _, field in asked]])
+        self._records = np.concatenate([ledger.parents, count + askers])
+        lone = (self._records < 0).nonzero()[0]
+        self._records[lone] = np.arange(count - len(lone), count)
+        self._record_count = count + len(sizes)
         # A long text holds many words by chance, and of two equal facts the later one counts.
-        self._priors = trusts * (1 + 0.1 * np.arange(count) / max(count, 1)) / np.sqrt(1 + sizes / 60)
-        self._postings = {term: found for term in wanted if len(found := ledger.postings(term))}
+        self._priors = np.array([_TRUST[piece.kind] for piece in ledger.evidence])[self._owners]
+        self._priors[len(ledger.fields) :] = _TRUST["arguments"]
+        self._priors *= 1 + 0.1 * np.arange(count) / max(count, 1)
+        self._priors /= np.sqrt(1 + np.concatenate([_lengths(ledger), [len(own.stems) for _, own in asked]]) / 60)
+        self._wanted = wanted
         self._passages: dict[int, list[tuple[str, set[str]]]] = {}
         self._outcomes: dict[int, Outcome] = {}
 
     def retrieve(self, claim: Claim, held: Iterable[tuple[str, Collection[int]]]) -> Retrieved:
         """`held` gives each value that the claim states, with the fields that hold it in any spelling."""
         own = content_stems(claim.text)
-        terms = {term: self._postings[term] for term in sorted(own) if term in self._postings}
+        terms = self._postings(own)
         for text, holders in held:
             if holders:
                 for term in _numeric_stems(text):
                     terms.pop(term, None)
                 terms[f"={text}"] = np.fromiter(holders, np.intp)
-        above = sorted(content_stems(claim.subject or "") - own)
-        about = {term: self._postings[term] for term in above if term in self._postings}
+        about = self._postings(content_stems(claim.subject) - own) if claim.subject else {}
         room = min(_MOST_ROOM, _ROOM + _ROOM_PER_CHAR * len(claim.text))
         chosen = self._cover(terms, about, room) if self._fields else []
         matching, used = len(chosen), sum(len(self.worded(excerpt)) for excerpt in chosen)
@@ -126,6 +125,10 @@ class Retriever:
         if owner not in self._outcomes:
             self._outcomes[owner] = outcome_of(self._ledger, owner)
         return self._outcomes[owner]
+
+    def _postings(self, terms: set[str]) -> dict[str, np.ndarray]:
+        known = sorted(self._ledger.known_words & terms.intersection(self._wanted))
+        return {term: found for term in known if len(found := self._ledger.postings(term))}
 
     def _cover(self, terms: dict[str, np.ndarray], about: dict[str, np.ndarray], room: float) -> list[Excerpt]:
         if not (both := terms | about):
@@ -166,9 +169,14 @@ class Retriever:
 
     def _context(self, places: np.ndarray, numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """For each field, the weight of the terms in its record and of those close to it."""
-        terms, records = np.divmod(np.unique(numbers * self._record_count + self._records[places]), self._record_count)
-        support = np.bincount(records, weights[terms], self._record_count)
-        near = np.bincount(places, weights[numbers], len(self._fields))
+        offsets, shares = numbers * self._record_count, weights[numbers]
+        records = offsets + self._records[places]
+        records.sort()
+        # A term counts once in a record.
+        once = shares.copy()
+        once[1:] *= records[1:] != records[:-1]
+        support = np.bincount(records - offsets, once, self._record_count)
+        near = np.bincount(places, shares, len(self._fields))
         context: np.ndarray = 0.4 * support[self._records] + 0.08 * np.convolve(np.minimum(near, 8), _WINDOW)[4:-4]
         return context
 
@@ -264,13 +272,8 @@ def _asked_fields(ledger: Ledger, first: int) -> list[tuple[int, Field]]:
 
 
 @cumulative(join_arrays)
-def _measures(ledger: Ledger, first: int) -> np.ndarray:
-    """For each field: its piece, the trust in that, and its number of words."""
-    sheets, pieces = ledger.sheets[first:], ledger.evidence[first:]
-    rows = np.array([(owner, _TRUST[piece.kind], 0) for owner, piece in enumerate(pieces, first)]).reshape(-1, 3)
-    rows = rows.repeat([len(sheet.fields) for sheet in sheets], 0)
-    rows[:, 2] = [len(field.stems) for sheet in sheets for field in sheet.fields]
-    return rows
+def _lengths(ledger: Ledger, first: int) -> np.ndarray:
+    return np.array([len(field.stems) for _, field in ledger.fields_from(first)], dtype=np.int32)
 
 
 @cumulative(join_each(add))

@@ -20,7 +20,7 @@ from groundstream.readers.base import CLAIMS, LEXICAL, Backbone, Floats, Tuning
 
 _SHIPPED = Path(__file__).parent
 _MANIFEST, _HEADS = "profile.json", "heads.safetensors"
-_FORMAT = 3
+_FORMAT = 4
 _KINDS = ("trees", "claim_trees", "linear", "adapter", "tuning")
 
 READER = Backbone(
@@ -57,7 +57,7 @@ BACKBONES: dict[str, dict[str, Backbone]] = {
 class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    format: Literal[1, 2, 3] = 1
+    format: Literal[1, 2, 3, 4] = 1
     name: str
     backbones: dict[str, Backbone]
     threshold: float = Field(ge=0, le=1, description="A turn whose score is above this is flagged.")
@@ -92,6 +92,7 @@ class Profile:
     # The changes to the weights of each tuned backbone.
     tunings: dict[str, Mapping[str, Floats]] = field(default_factory=dict)
     # The head that scores a claim from the checks. `linear` then has `claims.turn`, and with models `claims.claim`.
+    # Format 4 adds a second, for invented details, and `claims.first`, which weighs the two beside the doubts.
     claim_trees: tuple[Trees, ...] = ()
 
     @cached_property
@@ -184,5 +185,5 @@ def _read(folder: Path) -> Profile:
         {name: Linear(**parts) for name, parts in heads["linear"].items()},
         {name: Adapter(**parts) for name, parts in heads["adapter"].items()},
         dict(heads["tuning"]),
-        tuple(Trees(**parts) for parts in heads["claim_trees"].values()),
+        tuple(Trees(**parts) for _, parts in sorted(heads["claim_trees"].items())),
     )

@@ -28,6 +28,7 @@ _UPGRADES: dict[int, tuple[Callable[[Profile], Profile], ...]] = {
     1: (_with_later_kinds,),
     2: (_with_later_kinds,),
     3: (),
+    4: (),
 }
 
 

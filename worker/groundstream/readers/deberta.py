@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import gelu, scaled_dot_product_attention
 
 _LINEARS = {
     "query": "attention.self.query_proj",
@@ -19,6 +20,7 @@ _LINEARS = {
     "widen": "intermediate.dense",
     "narrow": "output.dense",
 }
+_MAX_TOKENS = 544
 _NORMS = {"mixed_norm": "attention.output.LayerNorm", "final_norm": "output.LayerNorm"}
 
 
@@ -33,21 +35,29 @@ class Layer(nn.Module):
         self.widen, self.narrow = nn.Linear(width, inner), nn.Linear(inner, width)
         self.mixed_norm, self.final_norm = nn.LayerNorm(width, epsilon), nn.LayerNorm(width, epsilon)
 
-    def project(self, positions: Tensor) -> None:
-        for name, layer in (("position_keys", self.key), ("position_queries", self.query)):
-            self.register_buffer(name, layer(positions).unflatten(-1, (self.heads, -1)).permute(1, 2, 0).contiguous())
+    def project(self, positions: Tensor, buckets: Tensor) -> None:
+        """`buckets` gives the position embedding for each distance from `1 - _MAX_TOKENS` to `_MAX_TOKENS`."""
+        keys, queries = (
+            own(positions).unflatten(-1, (self.heads, -1)).permute(1, 2, 0) for own in (self.key, self.query)
+        )
+        self.register_buffer("position_keys", keys[..., buckets.flip(0).roll(-1)].contiguous())
+        self.register_buffer("position_queries", queries[..., buckets].contiguous())
 
-    def forward(self, states: Tensor, padding: Tensor, buckets: tuple[Tensor, Tensor]) -> Tensor:
+    def forward(self, states: Tensor, padding: Tensor, wanted: Tensor | None = None) -> Tensor:
+        """Where `wanted` gives [row, token] places, only their states are worked out."""
         projected = (layer(states) for layer in (self.query, self.key, self.value))
         query, key, value = (own.unflatten(-1, (self.heads, -1)).transpose(1, 2) for own in projected)
-        scale = (3 * query.shape[-1]) ** -0.5
-        query = query * scale
-        scores = query @ key.mT + _by_distance(query @ self.position_keys[..., buckets[0]])
-        scores += _by_distance(key @ (self.position_queries[..., buckets[1]] * scale)).mT
-        scores += padding
-        mixed = (scores.softmax(-1).to(value.dtype) @ value).transpose(1, 2).flatten(2)
+        scale, near = (3 * query.shape[-1]) ** -0.5, slice(_MAX_TOKENS - states.shape[1], _MAX_TOKENS + states.shape[1])
+        bias = (
+            _by_distance(query @ self.position_keys[..., near])
+            + _by_distance(key @ self.position_queries[..., near]).mT
+        )
+        bias = (bias * scale + padding).to(query.dtype)
+        mixed = scaled_dot_product_attention(query, key, value, bias, scale=scale).transpose(1, 2).flatten(2)
+        if wanted is not None:
+            mixed, states = (own.take_along_dim(wanted[..., None], 1) for own in (mixed, states))
         states = self.mixed_norm(states + self.mix(mixed))
-        result: Tensor = self.final_norm(states + self.narrow(nn.functional.gelu(self.widen(states))))
+        result: Tensor = self.final_norm(states + self.narrow(gelu(self.widen(states))))
         return result
 
 
@@ -68,17 +78,22 @@ class Encoder(nn.Module):
             assert isinstance(layer, Layer)
             for name, stored in (_LINEARS | _NORMS).items():
                 _filled(layer.get_submodule(name), own, f"encoder.layer.{number}.{stored}")
-            layer.project(positions)
+            layer.project(positions, self._bucket(torch.arange(1 - _MAX_TOKENS, _MAX_TOKENS + 1)))
 
-    def forward(self, tokens: Tensor, is_real: Tensor, hints: Tensor | None = None, hinted_layer: int = 0) -> Tensor:
-        """`hints` are added to the states that enter `hinted_layer`."""
-        length = tokens.shape[1]
-        distances = torch.arange(1 - length, length + 1, device=tokens.device)
-        buckets = (self._bucket(-distances), self._bucket(distances))
+    def forward(
+        self,
+        tokens: Tensor,
+        is_real: Tensor,
+        hints: Tensor | None = None,
+        hinted_layer: int = 0,
+        wanted: Tensor | None = None,
+    ) -> Tensor:
+        """`hints` are added to the states that enter `hinted_layer`. `wanted` picks the places to give states for."""
         padding = torch.where(is_real, 0.0, -1e4)[:, None, None]
         states: Tensor = self.norm(self.words(tokens))
         for number, layer in enumerate(self.layers):
-            states = layer(states + hints if hints is not None and number == hinted_layer else states, padding, buckets)
+            states = states + hints if hints is not None and number == hinted_layer else states
+            states = layer(states, padding, wanted if number == len(self.layers) - 1 else None)
         return states
 
     def _bucket(self, distances: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from transformers import AutoModel
 
 from groundstream.errors import SettingsError
@@ -11,6 +12,7 @@ from groundstream.readers.base import Backbone, Floats, Reading, Tuning
 from groundstream.readers.hints import Claim, ClaimMaker, Observed, plain_reading
 from groundstream.readers.observation import observe
 from groundstream.readers.probing import to_host
+from groundstream.readers.recall import Recall, key_of
 from groundstream.readers.runtime import Runtime
 from groundstream.readers.tagger import Tagger, Tokens
 from groundstream.review import review
@@ -19,6 +21,7 @@ from groundstream.review import review
 class TunedDetector:
     def __init__(self, backbone: Backbone, runtime: Runtime, tuning: Tuning) -> None:
         self._runtime, self._batcher = runtime, runtime.batcher()
+        self._recall = Recall[Floats]()
         self._maker = ClaimMaker(tuning.hints, tuning.connectives)
         self._tagger = load_tagger(backbone, runtime, len(tuning.hints))
         self._tagger.absorb(tuning.weights)
@@ -37,13 +40,16 @@ class TunedDetector:
         return readings
 
     def label(self, claims: Sequence[Claim]) -> list[Floats]:
-        tokens = self._tagger.tokenize(claims)
-        return self._batcher.run(tokens, [len(own.ids) for own in tokens], self._run_batch)
+        return self._recall.run(claims, [key_of(own.text, own.places, own.hints) for own in claims], self._label_anew)
 
-    def _run_batch(self, batch: list[Tokens], width: int) -> list[Floats]:
+    def _label_anew(self, claims: list[Claim]) -> list[Floats]:
+        tokens = self._tagger.tokenize(claims)
         with self._runtime.inference():
-            (logits,) = to_host([self._tagger(batch, width)])
-        return np.split(logits.astype(np.float32), np.cumsum([len(own.claim.hints) for own in batch[:-1]], dtype=int))
+            rows = to_host(self._batcher.run(tokens, [len(own.ids) for own in tokens], self._run_batch))
+        return [own.astype(np.float32) for own in rows]
+
+    def _run_batch(self, batch: list[Tokens], width: int) -> list[torch.Tensor]:
+        return list(self._tagger(batch, width).split([len(own.claim.hints) for own in batch]))
 
 
 def load_tagger(backbone: Backbone, runtime: Runtime, hints: int) -> Tagger:

@@ -19,6 +19,7 @@ from groundstream.readers.base import Backbone, Floats
 from groundstream.readers.deberta import Encoder
 from groundstream.readers.pairs import CLASSES, WORD_HINTS, Pair, PairReading
 from groundstream.readers.probing import to_device, to_host
+from groundstream.readers.recall import Recall, key_of
 from groundstream.readers.runtime import Runtime, unavailable
 
 _BRIEF_TOKENS, _CLAIM_TOKENS = 176, 336
@@ -97,37 +98,45 @@ class Verifier(nn.Module):
         return Encoded([first, *brief, separator, *claim, separator], hints, opening + firsts)
 
     def forward(self, batch: Sequence[Encoded], width: int) -> tuple[torch.Tensor, torch.Tensor]:
-        """[pair, class] and [pair, token] logits."""
+        """[pair, class] and [pair, word] logits."""
         ids, hints = np.zeros((len(batch), width), np.int64), np.zeros((len(batch), width, _HINTS), np.float32)
+        places = np.zeros((len(batch), 1 + max(len(item.firsts) for item in batch)), np.int64)
         for row, item in enumerate(batch):
+            places[row, 1 : 1 + len(item.firsts)] = item.firsts
             ids[row, : len(item.ids)], hints[row, : len(item.ids)] = item.ids, item.hints
         is_real = np.arange(width) < np.array([[len(item.ids)] for item in batch])
-        tokens, mask, told = (to_device(own, self.classes.weight.device) for own in (ids, is_real, hints))
-        states = self.encoder(tokens, mask, self.hinting(told), self._first_tuned).float()
+        arrays = (ids, is_real, hints, places)
+        tokens, mask, told, wanted = (to_device(own, self.classes.weight.device) for own in arrays)
+        states = self.encoder(tokens, mask, self.hinting(told), self._first_tuned, wanted).float()
         with torch.autocast(states.device.type, enabled=False):
             classes = self.classes(nn.functional.gelu(self.pooler(states[:, 0])))
-            return classes, self.words(torch.cat([states, told], -1))[..., 0]
+            return classes, self.words(torch.cat([states, told.take_along_dim(wanted[..., None], 1)], -1))[:, 1:, 0]
 
 
 class ClaimReader:
     def __init__(self, backbone: Backbone, runtime: Runtime, tuning: Mapping[str, Floats]) -> None:
         self._runtime, self._batcher, self._model = runtime, runtime.batcher(), Verifier(backbone)
+        self._recall = Recall[PairReading]()
         if tuning:
             self._model.absorb(tuning)
         runtime.narrow(self._model.encoder)
         self._model.to(runtime.device)
 
     def read(self, pairs: Sequence[Pair]) -> list[PairReading]:
-        encoded = [self._model.encode(pair) for pair in pairs]
-        return self._batcher.run(encoded, [len(own.ids) for own in encoded], self._run_batch)
+        keys = [key_of(own.brief, own.text, own.places, own.hints) for own in pairs]
+        return self._recall.run(pairs, keys, self._read_anew)
 
-    def _run_batch(self, batch: list[Encoded], width: int) -> list[PairReading]:
+    def _read_anew(self, pairs: list[Pair]) -> list[PairReading]:
+        encoded = [self._model.encode(pair) for pair in pairs]
         with self._runtime.inference():
-            classes, words = self._model(batch, width)
-            rows = zip(*to_host([classes.log_softmax(-1), words]), batch, strict=True)
-        return [
-            PairReading(own.astype(np.float32), tokens[item.firsts].astype(np.float32)) for own, tokens, item in rows
-        ]
+            # The results stay on the device until every batch is queued, so a GPU never waits for the host.
+            rows = to_host(self._batcher.run(encoded, [len(own.ids) for own in encoded], self._run_batch))
+        return [PairReading(*np.split(own.astype(np.float32), [len(CLASSES)])) for own in rows]
+
+    def _run_batch(self, batch: list[Encoded], width: int) -> list[torch.Tensor]:
+        classes, words = self._model(batch, width)
+        rows = torch.cat([classes.log_softmax(-1), words], 1)
+        return [own[: len(CLASSES) + len(item.firsts)] for own, item in zip(rows, batch, strict=True)]
 
 
 def _plain(text: str) -> str:

@@ -12,6 +12,7 @@ from groundstream.review import Review
 from groundstream.rules import Rules
 from groundstream.scoring.claim_features import Stated
 from groundstream.scoring.opinions import Opinion
+from groundstream.scoring.weighing import FirstLook
 
 
 @dataclass
@@ -35,6 +36,8 @@ class Assessment:
     unread: set[int] = field(default_factory=set)
     # Those in force when the turn was assessed.
     rules: Rules = field(default_factory=Rules)
+    # What `cheap` came from.
+    look: FirstLook | None = None
 
 
 @dataclass(frozen=True)

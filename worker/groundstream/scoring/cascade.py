@@ -9,12 +9,14 @@ from groundstream.readers.base import Floats
 from groundstream.readers.observation import Observation
 from groundstream.readers.pairs import Pair, pair_of
 from groundstream.scoring.assessment import Assessment
+from groundstream.scoring.claim_features import Stated
 from groundstream.scoring.opinions import Opinion, fuse
 from groundstream.scoring.scores import Scores
 
 # A pass fades in over this much of its band, so rounding noise at an edge cannot make a score jump.
 _FADE = 0.08
 MAX_READ_CLAIMS = 64
+_WORST_CLAIMS, _NEAR_THE_WORST, _MOST_CLAIMS = 2, 1.0, 6
 
 
 def say(cheap_scores: Floats, band: tuple[float, float]) -> Floats:
@@ -23,10 +25,25 @@ def say(cheap_scores: Floats, band: tuple[float, float]) -> Floats:
     return shares
 
 
+def worth_reading(stated: Stated, first: Floats) -> list[int]:
+    """The claims that look most wrong at first. The reader seldom lifts another above them.
+
+    In a plain report it also takes those that recombine prose, since no check can judge them.
+    """
+    due = np.flatnonzero(~stated.is_foreign & ~stated.is_copied)
+    due = due[np.argsort(-first[due], kind="stable")]
+    is_worst = (np.arange(len(due)) < _WORST_CLAIMS) & (first[due] >= first[due[:1]].sum() - _NEAR_THE_WORST)
+    chosen: list[int] = due[is_worst | (stated.is_recombined[due] & stated.is_report)][:_MOST_CLAIMS].tolist()
+    return chosen
+
+
 def claims_to_read(assessment: Assessment, cascades: bool) -> dict[int, Pair]:
     """By their place among the stated claims. Of a very long answer, those that look least wrong are left unread."""
     review, seen, stated = assessment.review, assessment.seen, assessment.stated
     assert review is not None and seen is not None and stated is not None
+    if cascades and assessment.look is not None and assessment.look.signals is not None:
+        chosen = worth_reading(stated, assessment.look.logits)
+        return {number: pair_of(review, seen, stated.claims[number]) for number in chosen}
     due = np.flatnonzero(~stated.is_foreign & ~(stated.is_copied & cascades))
     if assessment.cheap is not None:
         due = due[np.argsort(-assessment.cheap[due], kind="stable")]

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from groundstream.answer.claims import Claim
-from groundstream.findings import FINDING_TYPES, OTHER_KINDS
+from groundstream.findings import EXACT_KINDS, FINDING_TYPES, OTHER_KINDS
 from groundstream.profiles.heads import Linear, logit, sigmoid
 from groundstream.readers.base import Floats
 from groundstream.readers.observation import Flags, Observation
 from groundstream.readers.pairs import PairReading, is_copied, is_foreign, stated_claims, words_of
 from groundstream.review import Review
-from groundstream.text.words import content_stems
+from groundstream.scoring.signs import signs_of
 
 # A short answer says little of how freely it words things, so it starts with this many usual words.
 _USUAL_WORDS, _USUAL_SHARE = 12, 0.15
@@ -39,7 +39,7 @@ class Stated:
     is_report: bool
     # Prose has every word of these, so only the reader can tell whether they are put together rightly.
     is_recombined: Flags
-    # For each word, by name: how strong each kind of doubt is, and whether the assistant has used the word before.
+    # See `signs_of`.
     signs: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod
@@ -53,19 +53,8 @@ class Stated:
             np.array([is_copied(review, seen, claim) for claim in claims], dtype=bool),
             len(results) <= 1 and not is_spoken,
             _recombined(seen, [words_of(review, claim) for claim in claims]),
-            _signs(review),
+            signs_of(review),
         )
-
-
-def _signs(review: Review) -> dict[str, Floats]:
-    answer, signs = review.turn.answer, dict[str, Floats]()
-    for doubt in review.doubts:
-        words = answer.word_range(doubt.start, doubt.end)
-        own = signs.setdefault(doubt.kind, np.zeros(len(answer.words), dtype=np.float32))[words.start : words.stop]
-        np.maximum(own, doubt.strength, out=own)
-    earlier = [own.text for own in review.turn.exhibit.turn.history if own.role == "assistant" and own.text]
-    said = set[str]().union(*map(content_stems, earlier[-8:]))
-    return signs | {"said_before": np.array([word.stem in said for word in answer.words], dtype=np.float32)}
 
 
 def _recombined(seen: Observation, claims: list[slice]) -> Flags:
@@ -95,11 +84,14 @@ def claim_features(
     wrong = sigmoid(logits) * is_checked[:, None]
     own["contradiction"], own["overgeneration"] = each(np.maximum, wrong[:, 0]), each(np.maximum, wrong[:, 1])
     own["overgeneration_mass"] = each(np.add, wrong[:, 1] * columns["content"])
-    found = np.zeros((2, len(is_checked)))
+    found = np.zeros((3, len(is_checked)))
     for kind, words in seen.findings:
         if FINDING_TYPES[kind] != "missing_tool":
             row = found[int(FINDING_TYPES[kind] == "overgeneration"), words.start : words.stop]
             np.maximum(row, precisions.get(kind, precisions[OTHER_KINDS]), out=row)
+            if kind in EXACT_KINDS:
+                found[2, words.start : words.stop] = row
+    own["worked_out"] = each(np.maximum, found[2])
     own["disputed"], own["unfounded"] = each(np.maximum, found[0]), each(np.maximum, found[1])
     own["finding"] = np.maximum(own["disputed"], own["unfounded"])
     rarity = 1 - np.array([connectives.get(stem, 0.0) for stem in seen.stems])
@@ -109,6 +101,7 @@ def claim_features(
     own["strange_close"] = each(np.maximum, np.convolve(strange, np.ones(5))[2:-2] * (strange > 0))
     own["strange_deed"] = each(np.maximum, strange * columns["deed"])
     own["strange_in_gap"] = each(np.maximum, strange * columns["fills_gap"])
+    own["supposed_share"] = each(np.add, strange * stated.signs.get("supposed", 0)) / (own["strange"] + 0.5)
     content = np.maximum(own["content"], 1)
     own["strange_share"], own["returned_share"] = own["strange"] / content, own["in_results"] / content
     own["paired_share"] = each(np.add, columns["content"] & (columns["pair_before"] | columns["pair_after"])) / content

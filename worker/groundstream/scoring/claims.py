@@ -1,11 +1,11 @@
 """Give each stated claim, and the turn that they make up, its probability of being wrong."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from groundstream.findings import DOUBTFUL_KINDS
+from groundstream.findings import DOUBTFUL_KINDS, FINDING_TYPES
 from groundstream.profiles.heads import logit, sigmoid
 from groundstream.profiles.profile import Profile
 from groundstream.readers.base import CLAIMS, Floats
@@ -13,7 +13,18 @@ from groundstream.readers.lexical import as_matrix
 from groundstream.readers.observation import Observation
 from groundstream.readers.pairs import PairReading
 from groundstream.scoring.claim_features import Stated, blend_features, blended, claim_features, pooled, steadied
+from groundstream.scoring.details import detail_features, new_words
 from groundstream.scoring.scores import CONTRADICTION, MISSING_TOOL, OVERGENERATION
+from groundstream.scoring.weighing import (
+    PLAIN,
+    FirstLook,
+    by_kind_of_turn,
+    doubted,
+    first_signals,
+    marks_of,
+    read_logits,
+    read_signals,
+)
 
 # In a flagged turn, another claim than the worst is marked from this probability.
 _MARKED_CLAIM = 0.3
@@ -27,27 +38,47 @@ _FEW_FACTS, _BELIEVED = 2.8, 1.2
 class ClaimScorer:
     profile: Profile
 
-    def cheap_logits(self, seen: Observation, stated: Stated, lexical: Floats) -> Floats:
+    def first_look(self, seen: Observation, stated: Stated, lexical: Floats) -> FirstLook:
         """From the checks and the lexical word heads alone."""
-        manifest = self.profile.manifest
+        manifest, heads = self.profile.manifest, self.profile.claim_trees
         if not stated.claims:
-            return np.zeros(0, dtype=np.float32)
+            return FirstLook(np.zeros(0, dtype=np.float32))
         features = claim_features(seen, stated, lexical, manifest.precisions, manifest.claim_connectives)
-        logits = steadied(self.profile.claim_trees[0].logits(as_matrix(features, manifest.claim_features)), features)
-        if f"{CLAIMS}.claim" in self.profile.linear or seen.columns["evidence_size"][0] > _FEW_FACTS:
-            return logits
-        # With no reader to weigh in, a check that had only a few facts to go by is believed.
+        look = FirstLook(steadied(heads[0].logits(as_matrix(features, manifest.claim_features)), features))
+        if len(heads) > 1:
+            details, new = np.full(len(seen.stems), PLAIN, dtype=np.float32), new_words(seen)
+            if len(new):
+                rows = detail_features(seen, stated.signs, manifest.claim_connectives)[new]
+                details[new] = np.maximum(heads[1].logits(rows), PLAIN)
+            doubts = doubted(seen, stated)
+            signals = first_signals(stated, look.logits, features, details, doubts)
+            logits = self.profile.linear[f"{CLAIMS}.first"].logits(by_kind_of_turn(stated, signals))[:, 0]
+            look = FirstLook(logits, signals, marks_of(stated, details, doubts))
+        is_final = f"{CLAIMS}.claim" not in self.profile.linear
+        if seen.columns["evidence_size"][0] > _FEW_FACTS or (look.signals is None and not is_final):
+            return look
+        # A check that had only a few facts to go by is believed.
         is_disputed = np.zeros(len(seen.stems), dtype=bool)
         for kind, words in seen.findings:
-            is_disputed[words.start : words.stop] |= kind not in DOUBTFUL_KINDS
-        return np.where(
-            np.array([is_disputed[own].any() for own in stated.words]), np.maximum(logits, _BELIEVED), logits
-        )
+            is_disputed[words.start : words.stop] |= (
+                kind not in DOUBTFUL_KINDS and FINDING_TYPES[kind] != "missing_tool"
+            )
+        floors = np.array([_BELIEVED if is_disputed[own].any() else -np.inf for own in stated.words], np.float32)
+        return replace(look, logits=np.maximum(look.logits, floors), floors=floors)
 
-    def logits(self, stated: Stated, cheap: Floats, words: Floats, readings: Mapping[int, PairReading]) -> Floats:
-        if (blend := self.profile.linear.get(f"{CLAIMS}.claim")) is None:
-            return cheap
-        return blended(blend, stated, blend_features(stated, cheap, words, readings))
+    def cheap_logits(self, seen: Observation, stated: Stated, lexical: Floats) -> Floats:
+        return self.first_look(seen, stated, lexical).logits
+
+    def logits(
+        self, stated: Stated, cheap: FirstLook | Floats, words: Floats, readings: Mapping[int, PairReading]
+    ) -> Floats:
+        look = cheap if isinstance(cheap, FirstLook) else FirstLook(cheap)
+        if (head := self.profile.linear.get(f"{CLAIMS}.claim")) is None or not stated.claims:
+            return look.logits
+        if look.signals is None:
+            return blended(head, stated, blend_features(stated, look.logits, words, readings))
+        logits = read_logits(head, stated, read_signals(stated, look.signals, words, readings))
+        return logits if look.floors is None else np.maximum(logits, look.floors)
 
     def turn(self, logits: Floats) -> float:
         return float(sigmoid(self.profile.linear[f"{CLAIMS}.turn"].logits(pooled(logits)))[0]) if len(logits) else 0.0
@@ -55,6 +86,19 @@ class ClaimScorer:
     def claims(self, logits: Floats, turn: float) -> Floats:
         """On the turn's scale, so that the worst claim has the turn's score."""
         return sigmoid(logits - logits.max() + logit(np.array(turn))) if len(logits) else logits
+
+
+def with_marks(stated: Stated, words: Floats, look: FirstLook) -> Floats:
+    """In a plain report, the word heads know best where an error lies. They were fitted on such answers."""
+    if look.marks is None:
+        return words
+    marked = words.copy()
+    for own in stated.words:
+        if not stated.is_report or words[own].max() < _PLACED:
+            # A word that is surely contradicted is not merely unsupported.
+            is_open = words[own, CONTRADICTION] < _PLACED
+            marked[own, :MISSING_TOOL] = np.maximum(words[own, :MISSING_TOOL], look.marks[own] * is_open[:, None])
+    return marked
 
 
 def placed_words(stated: Stated, claims: Floats, words: Floats, readings: Mapping[int, PairReading]) -> Floats:

@@ -14,7 +14,7 @@ from groundstream.readers.base import CLAIMS, LEXICAL, Floats
 from groundstream.review import Review
 from groundstream.scoring.assessment import Assessment, Ruling
 from groundstream.scoring.cascade import fuse_in_cascade, say
-from groundstream.scoring.claims import ClaimScorer, placed_words
+from groundstream.scoring.claims import ClaimScorer, placed_words, with_marks
 from groundstream.scoring.opinions import fuse
 from groundstream.scoring.scores import MISSING_TOOL, Scores
 from groundstream.scoring.spans import find_spans, span_of, with_sources
@@ -145,9 +145,10 @@ class Scorer:
         return whole
 
     def _by_claims(self, assessment: Assessment, words: Floats, is_muted: np.ndarray) -> _Weighed:
-        stated, cheap, scorer = assessment.stated, assessment.cheap, ClaimScorer(self.profile)
-        assert stated is not None and cheap is not None and assessment.seen is not None
-        logits, words = scorer.logits(stated, cheap, words, assessment.readings), words * ~is_muted[:, None]
+        stated, look, scorer = assessment.stated, assessment.look, ClaimScorer(self.profile)
+        assert stated is not None and look is not None and assessment.seen is not None
+        logits = scorer.logits(stated, look, words, assessment.readings)
+        words = with_marks(stated, words, look) * ~is_muted[:, None]
         # A claim with a muted span stays in doubt only for another finding of its own.
         disputed = np.zeros(len(words), dtype=bool)
         for _, own in assessment.seen.findings if is_muted.any() else ():

@@ -39,6 +39,9 @@ def find_spans(
     for finding, (_, covered) in zip(review.findings, seen.findings, strict=True):
         for word in covered if finding.evidence else ():
             citing[word].append(finding)
+    for doubt in sorted(review.doubts, key=lambda own: -own.strength):
+        for word in review.turn.answer.word_range(doubt.start, doubt.end) if doubt.fact else ():
+            citing[word] = citing[word] or [Finding(doubt.start, doubt.end, fact=doubt.fact)]
     for column, first, stop in marked_runs(seen, words):
         cited = [finding for word in range(first, stop) for finding in citing[word]]
         start, end = _extent(review.scopes.answer, cited, column, first, stop)
@@ -75,7 +78,9 @@ def with_sources(span: Span, assessment: Assessment) -> Span:
     agrees = any(own.wrong > 0.5 for own in read)
     cited = (own for own in assessment.exhibit.evidence if span.evidence and own.source == span.evidence.source)
     tool = next((own.call.name for own in cited if own.call), None)
-    check, detectors = found[0].check if found else READER, [*span.detectors, *[CLAIMS] * agrees]
+    doubts = [own for own in review.doubts if own.start < span.end and span.start < own.end and own.strength >= _MARKED]
+    checks = [own.check for own in found] + [own.check for own in sorted(doubts, key=lambda own: -own.strength)]
+    check, detectors = next(iter(checks), READER), [*span.detectors, *[CLAIMS] * agrees]
     return span.model_copy(update={"check": check, "tool": tool, "detectors": detectors})
 
 
