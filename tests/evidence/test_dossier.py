@@ -2,6 +2,7 @@
 
 import json
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -90,3 +91,9 @@ def test_postings_are_the_fields_that_a_walk_finds(seed):
     ]
     for word in set().union(["absent"], *held):
         assert ledger.postings(word).tolist() == [at for at, own in enumerate(held) if word in own]
+
+
+def test_pictures_fill_the_cache_of_conversations_as_words_do():
+    pictures = (f"{number} data:image/png;base64,{'A' * 2_000_000}" for number in range(20))
+    kept = [weakref.ref(ledger_of(exchange("c1", "draw", own), "pictures").evidence[0].content) for own in pictures]
+    assert (kept[0]() is None, kept[-1]() is None) == (True, False)

@@ -23,6 +23,7 @@ Join = Callable[[Any, Any], Any]
 
 _ARGUMENT_CHARS = 4000
 _MAX_NEW_PIECES = 64
+_CHARS_IN_A_WORD = 100
 
 
 @dataclass
@@ -51,6 +52,8 @@ class _Layout:
             for owner, piece in enumerate(pieces, first)
             if piece.call and piece.call.arguments
         }
+        # A piece keeps its whole text, though most of that may be a picture with no words.
+        held = sum(len(piece.content.text) + len(piece.call.arguments if piece.call else "") for piece in pieces)
         return _Layout(
             self.evidence + pieces,
             self.sheets + sheets,
@@ -61,7 +64,7 @@ class _Layout:
             self.arguments | asked,
             self.notes + [{} for _ in pieces],
             self.reached,
-            self.size + sum(sheet.size for sheet in (*sheets, *asked.values())),
+            self.size + sum(sheet.size for sheet in (*sheets, *asked.values())) + held // _CHARS_IN_A_WORD,
         )
 
 
