@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,12 +22,13 @@ from groundstream.profiles.profile import Profile, load_profile
 from groundstream.profiles.upgrades import upgraded
 from groundstream.readers import load_detector
 from groundstream.readers.base import CLAIMS, LEXICAL, Detector
+from groundstream.readers.deferred import Deferred
 from groundstream.readers.hints import Observed, has_suspect_claim, plain_reading
 from groundstream.readers.observation import observe
 from groundstream.review import review
 from groundstream.roster import Roster
 from groundstream.rules import RuleFile, Rules
-from groundstream.scoring.cascade import claims_to_read
+from groundstream.scoring.cascade import claims_to_read, passes_have_a_say
 from groundstream.scoring.claim_features import Stated
 from groundstream.scoring.claims import ClaimScorer
 from groundstream.scoring.correction import corrected
@@ -43,7 +45,8 @@ log = logging.getLogger(__name__)
 _CHUNK_TURNS = 256
 _CHUNK_CHARS = 100_000
 _NOTHING_SUSPECT = "cascade: the evidence holds every word that is stated, and no check disputes one"
-_NOTHING_TO_READ = "cascade: no claim is in English, in words of its own, and left open by the checks"
+_NOTHING_TO_READ = "cascade: the checks leave no claim open that is in English and in words of its own"
+_SEVERAL_RESULTS = "cascade: this pass adds nothing where an answer follows several results"
 _SETTLED = "cascade: the cheaper signals settle the verdict"
 # Its unit and its month load the tables that are read on first use.
 _CANARY = {
@@ -79,11 +82,12 @@ class Pipeline:
         loaded = profile if isinstance(profile, Profile) else load_profile(profile)
         # A wrong name is reported before the models load.
         Roster.of(settings.checks, settings.disable)
-        if loaded.manifest.backbones:
-            log.info("loading %s", " and ".join(backbone.name for backbone in loaded.manifest.backbones.values()))
-        backbones = loaded.manifest.backbones.items()
+        backbones, idle = loaded.manifest.backbones, _idle_branches(loaded, settings)
+        if due := [own.name for name, own in backbones.items() if name not in idle]:
+            log.info("loading %s", " and ".join(due))
+        loaders = {name: partial(load_detector, own, settings, loaded.tuning(name)) for name, own in backbones.items()}
         return cls(
-            loaded, {name: load_detector(own, settings, loaded.tuning(name)) for name, own in backbones}, settings
+            loaded, {name: Deferred(load) if name in idle else load() for name, load in loaders.items()}, settings
         )
 
     @property
@@ -94,6 +98,8 @@ class Pipeline:
     def without_cascade(self) -> "Pipeline":
         """The same models, run on every turn. It has no Redis and no judge."""
         settings = replace(self.settings, cascade=False, redis_url=None, judge=JudgeSettings())
+        for detector in (own for own in self._detectors.values() if isinstance(own, Deferred)):
+            detector.loaded()
         return Pipeline(self.profile, self._detectors, settings)
 
     def score(self, transcripts: Iterable[Mapping[str, Any]]) -> list[Verdict]:
@@ -113,7 +119,11 @@ class Pipeline:
 
     def warm_up(self) -> None:
         """Score a small transcript. Raises `DetectorError` if even that fails, so the fault is no record's."""
-        plain = Pipeline(self.profile, self._detectors, replace(self.without_cascade().settings, checks=(), disable=()))
+        idle = _idle_branches(self.profile, self.settings)
+        settings = replace(self.settings, cascade=False, redis_url=None, judge=JudgeSettings(), checks=(), disable=())
+        plain = Pipeline(
+            self.profile, {name: own for name, own in self._detectors.items() if name not in idle}, settings
+        )
         (verdict,) = plain.score_turns(read_value(_CANARY, "warm-up")[0].turns())
         if verdict.failure:
             raise DetectorError(f"a detector fails on every transcript ({verdict.failure})")
@@ -191,6 +201,8 @@ class Pipeline:
             reason = "the lexical checks failed" if assessment.exhibit.answer.words else "the turn has no words"
         elif gap_in_evidence(assessment.exhibit):
             reason = "no tool result or source to read"
+        elif self.cascades and branch != CLAIMS and not _is_for_the_passes(assessment):
+            reason = _SEVERAL_RESULTS
         elif self.cascades and branch != CLAIMS and branch in self.profile.tunings and not has_suspect_claim(seen):
             assessment.opinions[branch] = model_opinion(self.profile, branch, seen, plain_reading(seen))
             reason = _NOTHING_SUSPECT
@@ -252,6 +264,18 @@ def _with_settings(profile: Profile, settings: ScoringSettings, roster: Roster) 
     elif not settings.cascade and _has_cascade(profile):
         profile = profile.changed(provenance={**profile.manifest.provenance, "cascade": False})
     return profile if settings.threshold is None else profile.changed(threshold=settings.threshold)
+
+
+def _is_for_the_passes(assessment: Assessment) -> bool:
+    """A profile of format 3 or older was fitted with the word passes on every turn."""
+    look, stated = assessment.look, assessment.stated
+    return look is None or look.signals is None or stated is None or passes_have_a_say(stated)
+
+
+def _idle_branches(profile: Profile, settings: ScoringSettings) -> set[str]:
+    """Those whose band is empty, so that the cascade never runs them."""
+    cascades = settings.cascade and settings.fusion == "calibrated"
+    return {name for name, (low, high) in profile.manifest.bands.items() if cascades and low >= high}
 
 
 def _has_cascade(profile: Profile) -> bool:

@@ -22,6 +22,8 @@ _MIN_CATCHES = 10
 def adapted(profile: Profile, rows: Sequence[ClaimRow], _plan: Plan) -> Profile:
     real = [own for own in rows if not own.example.made_by and not own.is_made_up]
     changed = profile.changed(precisions=_precisions(profile, real), claim_connectives=_connectives(profile, real))
+    # The word heads know nothing of this agent's habits.
+    changed = changed.changed(report_lift=0.0)
     wrong = [own for own in real if own.example.hallucinated and _score(profile, own) > profile.manifest.threshold]
     alarms = [_score(changed, own) for own in real if own.example.is_labelled and not own.example.hallucinated]
     if len(wrong) < _MIN_CATCHES or not alarms:

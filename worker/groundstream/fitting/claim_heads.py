@@ -36,9 +36,10 @@ WRONG_SHARE = 0.25
 _FLAGGED_SHARE = 0.045
 # A kind of finding has a precision of its own from this many cases, and starts with as many imagined ones.
 _MIN_CASES = 5
-_BAND = 0.08
 # An unlabelled answer may be wrong, and a made-up error is easier than a real one.
 _PRESUMED_WEIGHT = 0.3
+# The word heads saw the public rows that these heads learn from, so their say cannot be fitted on those rows.
+_REPORT_LIFT = 0.6
 _OTHER_WRITERS = 0.15
 # On a signal's weight for every turn, and on its two for one kind of turn. A smaller fit has less.
 _PENALTIES, _MANY_ROWS = (3.0, 10.0, 10.0), 3000
@@ -97,14 +98,15 @@ def with_claim_heads(profile: Profile, rows: Sequence[ClaimRow], plan: Plan) -> 
     linear[f"{CLAIMS}.turn"], scores = _turn_head(scored, list(logits.values()))
     trees = as_trees(fitted(np.ones(len(labels), dtype=bool)), matrix[:2000])
     threshold = _threshold(scored, scores, plan)
-    # The costliest pass moves a score little, so it runs only where a little decides the verdict.
-    band = (round(threshold - _BAND, 2), round(threshold + _BAND, 2))
+    # These heads were fitted without the costliest pass, so the cascade has no use for it.
+    band = (threshold, threshold)
     return replace(profile, linear=linear, claim_trees=(trees, detail_trees)).changed(
         format=4,
         precisions=precisions,
         claim_features=names,
         claim_connectives=connectives,
         threshold=threshold,
+        report_lift=_REPORT_LIFT,
         bands=dict.fromkeys(profile.manifest.bands, band),
     )
 

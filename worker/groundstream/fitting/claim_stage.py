@@ -19,6 +19,7 @@ from groundstream.progress import Track, untracked
 from groundstream.readers import load_detector
 from groundstream.readers.base import CLAIMS, LEXICAL, Floats, Tuning
 from groundstream.readers.hints import Observed
+from groundstream.scoring.cascade import passes_have_a_say
 from groundstream.scoring.opinions import fuse, lexical_opinion, model_opinion
 from groundstream.settings import ScoringSettings
 
@@ -104,9 +105,8 @@ def _with_words(profile: Profile, rows: list[ClaimRow], settings: ScoringSetting
     for at in track(read, "Running the word passes", len(read)):
         seen = rows[at].row.seen
         observed = Observed.of(gather([rows[at].example.turn], cache)[0], seen, only_suspects=True)
-        opinions = {
-            name: model_opinion(profile, name, seen, own.read([observed])[0]) for name, own in detectors.items()
-        }
+        due = detectors if passes_have_a_say(rows[at].stated) or not profile.tunings else {}
+        opinions = {name: model_opinion(profile, name, seen, own.read([observed])[0]) for name, own in due.items()}
         found[at] = replace(
             rows[at], words=fuse(profile, seen, {LEXICAL: lexical_opinion(profile, seen), **opinions}).words
         )

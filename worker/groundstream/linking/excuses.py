@@ -36,6 +36,8 @@ _MAX_QUANTITY, _MAX_QUANTITIES, _MAX_PRICES = 31, 4, 12
 def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
     if finding.kind in _OF_A_STATE:
         return _was_changed_since(turn, finding) or _labels_a_held_value(turn, finding)
+    if finding.kind == "null_denied":
+        return not _has_flags(turn, finding)
     value = next(iter(turn.scopes.values_in((finding.start, finding.end))), None)
     if isinstance(value, Number) and finding.kind == "unknown_small_number" and is_count(turn.scopes, value):
         # The `quantities` check weighs what is left of the doubt.
@@ -50,6 +52,13 @@ def _may_be_reckoned(turn: LinkedTurn, number: Number, finding: Finding) -> bool
     """No arithmetic gives an id. Where fields have keys, `derive` has tried the steps that fit a measure's unit."""
     is_keyed_measure = number.unit not in (None, PERCENT) and finding.fact and finding.fact.path
     return not (is_keyed_measure or _NAMES_A_THING.search(turn.answer.text, max(0, number.start - 20), number.start))
+
+
+def _has_flags(turn: LinkedTurn, finding: Finding) -> bool:
+    """Among true and false, a null is neither. With no flag beside it, `no address` is just what it says."""
+    ledger = turn.scopes.ledger
+    cited = (at for at, own in enumerate(ledger.evidence) if finding.fact and own.source == finding.fact.source)
+    return any(isinstance(own.fact.value, bool) for at in cited for own in ledger.sheets[at].fields)
 
 
 def _was_changed_since(turn: LinkedTurn, finding: Finding) -> bool:

@@ -79,6 +79,14 @@ class Manifest(BaseModel):
     # Format 3 adds these.
     claim_features: list[str] = Field(default=[], exclude_if=operator.not_)
     claim_connectives: dict[str, float] = Field(default={}, exclude_if=operator.not_)
+    # Format 4 adds this.
+    report_lift: float = Field(
+        default=0.0,
+        ge=0,
+        le=1,
+        exclude_if=operator.not_,
+        description="How far a plain report's logit moves up towards that of the word heads.",
+    )
 
 
 @dataclass(frozen=True)

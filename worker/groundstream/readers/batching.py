@@ -16,7 +16,7 @@ _MAX_PADDING = 1.15
 
 
 def padded_width(length: int) -> int:
-    step = _WIDTH_STEP if length <= 512 else 2 * _WIDTH_STEP
+    step = _WIDTH_STEP // 2 if length <= 128 else _WIDTH_STEP if length <= 512 else 2 * _WIDTH_STEP
     return -(-length // step) * step
 
 

@@ -16,7 +16,9 @@ from groundstream.scoring.scores import Scores
 # A pass fades in over this much of its band, so rounding noise at an edge cannot make a score jump.
 _FADE = 0.08
 MAX_READ_CLAIMS = 64
-_WORST_CLAIMS, _NEAR_THE_WORST, _MOST_CLAIMS = 2, 1.0, 6
+# These are logits at first look.
+_PLAINLY_WRONG, _PLAINLY_RIGHT, _NEAR_THE_WORST = 1.0, -4.0, 1.0
+_WORST_CLAIMS, _CLAIMS_FOR_ANOTHER, _MOST_CLAIMS = 2, 5, 6
 
 
 def say(cheap_scores: Floats, band: tuple[float, float]) -> Floats:
@@ -26,15 +28,25 @@ def say(cheap_scores: Floats, band: tuple[float, float]) -> Floats:
 
 
 def worth_reading(stated: Stated, first: Floats) -> list[int]:
-    """The claims that look most wrong at first. The reader seldom lifts another above them.
+    """The claims that look most wrong at first, unless one is plainly wrong. The reader seldom lifts another.
 
     In a plain report it also takes those that recombine prose, since no check can judge them.
     """
+    if first.max(initial=-np.inf) > _PLAINLY_WRONG:
+        return []
     due = np.flatnonzero(~stated.is_foreign & ~stated.is_copied)
     due = due[np.argsort(-first[due], kind="stable")]
-    is_worst = (np.arange(len(due)) < _WORST_CLAIMS) & (first[due] >= first[due[:1]].sum() - _NEAR_THE_WORST)
+    # The word passes have read a report too.
+    most = 1 + len(due) // _CLAIMS_FOR_ANOTHER if stated.is_report else _WORST_CLAIMS
+    lowest = max(_PLAINLY_RIGHT, first[due[:1]].sum() - _NEAR_THE_WORST)
+    is_worst = (np.arange(len(due)) < most) & (first[due] >= lowest)
     chosen: list[int] = due[is_worst | (stated.is_recombined[due] & stated.is_report)][:_MOST_CLAIMS].tolist()
     return chosen
+
+
+def passes_have_a_say(stated: Stated) -> bool:
+    """The word passes were fitted on answers about one result, and add nothing on those that draw on several."""
+    return stated.results <= 1
 
 
 def claims_to_read(assessment: Assessment, cascades: bool) -> dict[int, Pair]:

@@ -41,6 +41,8 @@ class Stated:
     is_recombined: Flags
     # See `signs_of`.
     signs: Mapping[str, Floats] = field(default_factory=dict)
+    # How many tool results came before it.
+    results: int = 1
 
     @classmethod
     def of(cls, review: Review, seen: Observation) -> "Stated":
@@ -54,6 +56,7 @@ class Stated:
             len(results) <= 1 and not is_spoken,
             _recombined(seen, [words_of(review, claim) for claim in claims]),
             signs_of(review),
+            len(results),
         )
 
 

@@ -14,7 +14,7 @@ from groundstream.readers.observation import Observation
 from groundstream.readers.pairs import PairReading
 from groundstream.scoring.claim_features import Stated, blend_features, blended, claim_features, pooled, steadied
 from groundstream.scoring.details import detail_features, new_words
-from groundstream.scoring.scores import CONTRADICTION, MISSING_TOOL, OVERGENERATION
+from groundstream.scoring.scores import CONTRADICTION, MISSING_TOOL, OVERGENERATION, Scores
 from groundstream.scoring.weighing import (
     PLAIN,
     FirstLook,
@@ -83,6 +83,12 @@ class ClaimScorer:
     def turn(self, logits: Floats) -> float:
         return float(sigmoid(self.profile.linear[f"{CLAIMS}.turn"].logits(pooled(logits)))[0]) if len(logits) else 0.0
 
+    def lifted(self, wrong: float, by_words: Scores) -> float:
+        """A plain report's score, drawn up towards that of the word heads, which were fitted on such answers."""
+        unoffered = 1 - (1 - by_words.turn) / max(1 - float(by_words.words[:, MISSING_TOOL].max()), 1e-6)
+        own, other = logit(np.array([wrong, unoffered]))
+        return float(sigmoid(own + self.profile.manifest.report_lift * max(other - own, 0)))
+
     def claims(self, logits: Floats, turn: float) -> Floats:
         """On the turn's scale, so that the worst claim has the turn's score."""
         return sigmoid(logits - logits.max() + logit(np.array(turn))) if len(logits) else logits
@@ -99,6 +105,16 @@ def with_marks(stated: Stated, words: Floats, look: FirstLook) -> Floats:
             is_open = words[own, CONTRADICTION] < _PLACED
             marked[own, :MISSING_TOOL] = np.maximum(words[own, :MISSING_TOOL], look.marks[own] * is_open[:, None])
     return marked
+
+
+def in_a_report(stated: Stated, placed: Floats, words: Floats, claims: Floats) -> Floats:
+    """Where the word heads mark something, their marks stand, and beside them only those of the worst claim."""
+    if words[:, :MISSING_TOOL].max() < _PLACED or stated.is_foreign.any():
+        return placed
+    kept, worst = words.copy(), stated.words[int(claims.argmax())]
+    if words[worst, :MISSING_TOOL].max() < _PLACED:
+        kept[worst] = placed[worst]
+    return kept
 
 
 def placed_words(stated: Stated, claims: Floats, words: Floats, readings: Mapping[int, PairReading]) -> Floats:

@@ -14,7 +14,7 @@ from groundstream.readers.base import CLAIMS, LEXICAL, Floats
 from groundstream.review import Review
 from groundstream.scoring.assessment import Assessment, Ruling
 from groundstream.scoring.cascade import fuse_in_cascade, say
-from groundstream.scoring.claims import ClaimScorer, placed_words, with_marks
+from groundstream.scoring.claims import ClaimScorer, in_a_report, placed_words, with_marks
 from groundstream.scoring.opinions import fuse
 from groundstream.scoring.scores import MISSING_TOOL, Scores
 from groundstream.scoring.spans import find_spans, span_of, with_sources
@@ -88,7 +88,7 @@ class Scorer:
     def is_settled(self, assessment: Assessment, branch: str) -> bool:
         """Whether the score without this costly pass lies outside the band in which the pass has a say."""
         band = self.profile.manifest.bands.get(branch)
-        return band is not None and not say(np.array(self._weigh(assessment, None).turn), band)
+        return band is not None and (band[0] >= band[1] or not say(np.array(self._weigh(assessment, None).turn), band))
 
     def _unmuted(
         self, assessment: Assessment, checked: Review, branches: Collection[str] | None, threshold: float
@@ -132,10 +132,10 @@ class Scorer:
                 else fuse(self.profile, seen, chosen, self.is_calibrated)
             )
             return _by_words(assessment, fused, is_muted)
-        whole = self._by_claims(assessment, fuse(self.profile, seen, chosen).words, is_muted)
+        whole = self._by_claims(assessment, fuse(self.profile, seen, chosen), is_muted)
         for branch, band in self.profile.manifest.bands.items() if self.cascades else ():
             if branch in chosen and (others := {name: own for name, own in chosen.items() if name != branch}):
-                cheap = self._by_claims(assessment, fuse(self.profile, seen, others).words, is_muted)
+                cheap = self._by_claims(assessment, fuse(self.profile, seen, others), is_muted)
                 share = float(say(np.array(cheap.turn), band))
                 return _Weighed(
                     cheap.turn + share * (whole.turn - cheap.turn),
@@ -144,11 +144,11 @@ class Scorer:
                 )
         return whole
 
-    def _by_claims(self, assessment: Assessment, words: Floats, is_muted: np.ndarray) -> _Weighed:
+    def _by_claims(self, assessment: Assessment, fused: Scores, is_muted: np.ndarray) -> _Weighed:
         stated, look, scorer = assessment.stated, assessment.look, ClaimScorer(self.profile)
         assert stated is not None and look is not None and assessment.seen is not None
-        logits = scorer.logits(stated, look, words, assessment.readings)
-        words = with_marks(stated, words, look) * ~is_muted[:, None]
+        logits = scorer.logits(stated, look, fused.words, assessment.readings)
+        by_heads, words = (own * ~is_muted[:, None] for own in (fused.words, with_marks(stated, fused.words, look)))
         # A claim with a muted span stays in doubt only for another finding of its own.
         disputed = np.zeros(len(words), dtype=bool)
         for _, own in assessment.seen.findings if is_muted.any() else ():
@@ -156,10 +156,14 @@ class Scorer:
         is_cleared = np.array([is_muted[own].any() and not disputed[own].any() for own in stated.words], dtype=bool)
         logits = np.where(is_cleared, -8, logits)
         wrong, offered = scorer.turn(logits), float(words[:, MISSING_TOOL].max())
+        if stated.is_report and stated.claims and self.profile.manifest.report_lift and not is_muted.any():
+            wrong = scorer.lifted(wrong, fused)
         claims = scorer.claims(logits, wrong)
         # Where an offer is what flags the turn, no claim is marked for merely being the worst.
         marked = claims if wrong >= offered else claims * (claims > self.profile.manifest.threshold)
         placed = placed_words(stated, marked, words, assessment.readings) if marked.any() else words * [0, 0, 1]
+        if marked.any() and stated.is_report and look.marks is not None:
+            placed = in_a_report(stated, placed, by_heads, claims)
         return _Weighed(1 - (1 - wrong) * (1 - offered), claims, placed * ~is_muted[:, None])
 
 
