@@ -65,7 +65,7 @@ def find_tables(ledger: Ledger) -> list[Table]:
 
 def _collections(ledger: Ledger, owner: int) -> list[tuple[Path, dict[str | int, range]]]:
     start, children = ledger.starts[owner], defaultdict[tuple[int, Path], dict[str | int, range]](dict)
-    for (document, path), run in ledger.sheets[owner].runs.items():
+    for (document, path), run in ledger.sheets[owner].runs.in_order():
         if path:
             children[document, path[:-1]][path[-1]] = range(start + run.start, start + run.stop)
     outermost = sorted(((path, rows) for (_, path), rows in children.items()), key=lambda own: len(own[0]))

@@ -100,6 +100,8 @@ class _StrayFinder:
         found: dict[Range, Finding] = {}
         for entry, fields in described if slots else ():
             said = {word.stem for word in self._scopes.answer.words_in(*entry.place)}
+            if said <= self._ledger.known_words:
+                continue
             for place in self._new_names(entry):
                 for fellow in slots.get(self._slot(entry, place[0]), {}).values():
                     rivals = self._records.alike(fellow, fields[0])
@@ -120,7 +122,7 @@ class _StrayFinder:
         values = [own for own in self._scopes.values_in(entry.place) if not isinstance(own, Name)]
         for match in _PHRASE.finditer(answer.text, *entry.place):
             is_new = any(is_content(word.text) and word.stem not in known for word in answer.words_in(*match.span()))
-            is_value = any(own.start <= match.start() < own.end for own in values)
+            is_value = is_new and any(own.start <= match.start() < own.end for own in values)
             if is_new and not is_value and answer.text.count(match[0]) == answer.text.count(match[0], *entry.place):
                 yield match.span()
 
