@@ -12,7 +12,7 @@ from groundstream.linking.counts import is_count
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.sentences import Range
 from groundstream.text.words import content_stems, is_content, is_negation, stem, stem_set
-from groundstream.values.types import Number
+from groundstream.values.types import Name, Number
 
 _ONE_OR_BOTH = re.compile(r"\b(?:(?P<one>(?:only|just) one|a single)|both(?: of)?(?: the| your)?)(?= [a-z])", re.I)
 _ONLY = re.compile(r"(?:(?<=the |our |its |his |her |eir )|(?<=['’]s ))(?:only|sole)(?= \w)", re.IGNORECASE)
@@ -90,9 +90,10 @@ def _uncounted(turn: LinkedTurn, place: Range, size: int) -> Doubt | None:
     if size in (*turn.counts.listed(place), *calls.values(), *(tally.possible if named else counts_of(turn, stems))):
         return None
     if named and not any(len(own.rows) == size for own in named):
-        strength = (
-            1.0 if tally.fact or size > max(len(own.rows) for own in named) or size not in any_counts(turn) else 0.5
-        )
+        # With no condition that a column holds, the clause may have one that no check can follow.
+        has_condition = any(isinstance(own, Name) for own in turn.scopes.values_in(turn.scopes.clause(place)))
+        is_beyond = size > max(len(own.rows) for own in named) or size not in any_counts(turn)
+        strength = 1.0 if tally.fact or has_condition or is_beyond else 0.5
     else:
         strength = 0.25 if size in tally.possible | any_counts(turn) else 0.5 if has_text_for(turn, size) else 0.9
     return Doubt("uncounted", place[0], nouns[0].end, strength, tally.fact)

@@ -32,6 +32,7 @@ _MARKED_CLAIM = 0.3
 _PLACED = 0.3
 # The logarithm of one more than 15 facts, and the logit of a claim that a believed check disputes.
 _FEW_FACTS, _BELIEVED = 2.8, 1.2
+_STRONG_DOUBT = 0.75
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class ClaimScorer:
             return FirstLook(np.zeros(0, dtype=np.float32))
         features = claim_features(seen, stated, lexical, manifest.precisions, manifest.claim_connectives)
         look = FirstLook(steadied(heads[0].logits(as_matrix(features, manifest.claim_features)), features))
+        doubts = np.zeros(len(seen.stems), dtype=np.float32)
         if len(heads) > 1:
             details, new = np.full(len(seen.stems), PLAIN, dtype=np.float32), new_words(seen)
             if len(new):
@@ -63,6 +65,7 @@ class ClaimScorer:
             is_disputed[words.start : words.stop] |= (
                 kind not in DOUBTFUL_KINDS and FINDING_TYPES[kind] != "missing_tool"
             )
+        is_disputed |= doubts >= _STRONG_DOUBT
         floors = np.array([_BELIEVED if is_disputed[own].any() else -np.inf for own in stated.words], np.float32)
         return replace(look, logits=np.maximum(look.logits, floors), floors=floors)
 
