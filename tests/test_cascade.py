@@ -46,9 +46,9 @@ def test_skipped_passes_say_so(default):
 def test_the_costly_pass_runs_and_counts_inside_its_band(default):
     rows = [RIGHT | {"answer": "It is a fine buy."}, WRONG]
     always = Pipeline(default.profile.changed(bands={"attention": (-1, 2)}), default._detectors, default.settings)
-    for banded, whole in zip(always.score(rows), default.without_cascade().score(rows), strict=True):
-        assert banded.signals["attention"].state == "scored"
-        assert banded.score == pytest.approx(whole.score, abs=1e-3)
+    for banded, whole, quick in zip(*(own.score(rows) for own in (always, default.without_cascade(), default)), strict=True):
+        assert (banded.signals["attention"], quick.signals["attention"].state) == (whole.signals["attention"], "skipped")
+        assert banded.score != quick.score
 
 
 @pytest.mark.models

@@ -61,6 +61,16 @@ def test_other_agents_are_left_alone_when_right_and_caught_when_wrong(pipeline):
     assert len(wrong) - wrong.count("hallucinated") <= 2
 
 
+@pytest.mark.parametrize("count", [1, 10, 60])
+@pytest.mark.parametrize("frame", ["- item{n}: {price}\n", "One costs {price}. "])
+def test_an_answer_that_is_wrong_throughout_does_not_excuse_itself(pipeline, frame, count):
+    rows = [{"name": f"item{n}", "price": 100 + 37 * n} for n in range(60)]
+    calls = [*exchange("a", "get_user", {"name": "Ann"}), *exchange("b", "get_items", rows)]
+    answer = "".join(frame.format(n=n, price=50_000 + 613 * n) for n in range(count))
+    (verdict,) = pipeline.score([chat(user("Prices?"), *calls, assistant(answer))])
+    assert (verdict.status, "supported" in {claim.state for claim in verdict.claims}) == ("hallucinated", False)
+
+
 @given(answer=answers, context=st.just(STOCK) | json_values, tools=st.sampled_from([None, []]))
 def test_any_turn_gets_a_verdict_that_keeps_the_contract(lexical, answer, context, tools):
     (verdict,) = lexical.score([{"answer": answer, "context": context, "tools": tools}])

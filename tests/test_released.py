@@ -12,6 +12,7 @@ from tests.support.transcripts import RIGHT, WRONG
 
 FORMAT_1 = ROOT / "tests/released/format-1"
 FORMAT_2 = ROOT / "tests/released/format-2"
+FORMAT_3 = ROOT / "tests/released/format-3"
 
 
 def test_a_profile_of_format_1_keeps_its_version_and_is_saved_as_it_was(tmp_path):
@@ -47,6 +48,15 @@ def test_a_profile_of_format_2_keeps_its_cascade_and_weighs_later_kinds_of_findi
         ["contradicted"],
         ["zones"],
     )
+
+
+def test_a_profile_of_format_3_keeps_its_version_and_its_scores(tmp_path):
+    profile = load_profile(FORMAT_3)
+    profile.save(tmp_path)
+    assert (profile.manifest.format, profile.version) == (3, "e999d760")
+    assert all((tmp_path / file.name).read_bytes() == file.read_bytes() for file in FORMAT_3.iterdir())
+    scores = [verdict.score for verdict in Pipeline.load(profile).score([RIGHT, WRONG])]
+    assert scores == pytest.approx([0.051, 0.9243], abs=0.02)
 
 
 def test_each_module_that_moved_is_found_under_its_old_name():

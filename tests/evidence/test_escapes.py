@@ -21,6 +21,8 @@ def test_spelled_line_breaks_and_tabs_part_words(text, lines):
     [
         r'Saved to "C:\new\table"',
         r'Saved to "D:\Program Files\tools\node"',
+        r'Saved to "build\test_42.log"',
+        r"The owner is 'CORP\nancy'",
         r"Changed src\tests\new.py",
         r'It is "\frac{a}{b} \times \nabla c"',
     ],

@@ -64,7 +64,7 @@ def test_an_encoder_that_is_not_tuned_gets_an_adapter_and_no_cascade(folder, tmp
     pipeline = Pipeline.load(tmp_path / "p")
     assert (list(pipeline.profile.adapters), pipeline.profile.manifest.format, pipeline.cascades) == (
         ["spans"],
-        3,
+        4,
         False,
     )
 
@@ -91,7 +91,7 @@ def test_too_few_groups_is_a_clear_error(tmp_path):
         ("heads.safetensors", lambda content: content[:-9], "damaged"),
         ("profile.json", lambda content: content[:99], "damaged"),
         ("profile.json", lambda content: json.dumps(json.loads(content) | {"threshold": 7}).encode(), "threshold"),
-        ("profile.json", lambda content: json.dumps(json.loads(content) | {"format": 4}).encode(), "upgrade"),
+        ("profile.json", lambda content: json.dumps(json.loads(content) | {"format": 99}).encode(), "upgrade"),
     ],
 )
 def test_a_profile_that_cannot_be_opened_says_why(folder, tmp_path, name, change, message):

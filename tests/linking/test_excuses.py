@@ -41,6 +41,19 @@ def test_a_later_change_outdates_what_an_earlier_result_said():
     assert findings([ORDER, CHANGED], "Order 4 is recurring.") == []
 
 
+@pytest.mark.parametrize(
+    ("given", "is_outdated"),
+    [
+        ({"order_id": "A1", "status": "shipped"}, True),
+        ({"id": "B2", "status": "shipped"}, False),
+        ({"id": "A1", "status": "hold"}, False),
+    ],
+)
+def test_a_change_to_another_record_or_to_another_value_outdates_nothing(given, is_outdated):
+    calls = [("get_order", {"id": "A1", "status": "pending"}, {}), ("update_order", {"ok": True}, given)]
+    assert ("shipped" not in findings(calls, "Order A1 is shipped.")) == is_outdated
+
+
 def test_few_wrong_numbers_pass_as_arithmetic():
     rng, passed = random.Random(3), 0
     for _ in range(100):

@@ -15,7 +15,9 @@ from groundstream.text.words import content_stems, is_content, is_negation, stem
 from groundstream.values.types import Name, Number
 
 _ONE_OR_BOTH = re.compile(r"\b(?:(?P<one>(?:only|just) one|a single)|both(?: of)?(?: the| your)?)(?= [a-z])", re.I)
-_ONLY = re.compile(r"(?:(?<=the |our |its |his |her |eir )|(?<=['’]s ))(?:only|sole)(?= \w)", re.IGNORECASE)
+_ONLY = re.compile(
+    r"(?:(?<=\b(?:the|our|its|his|her) )|(?<=your |heir )|(?<=['’]s ))(?:only|sole)(?= \w)", re.IGNORECASE
+)
 _FOUND = re.compile(
     r"\b(?:found|find|returned|shows?|there(?:['’]s| is| are| was| were)|(?:you|they|s?he) (?:already )?ha(?:ve|s|d))\b"
     r"(?! (?:no|0|zero|nothing|that|not|an? (?:error|issue|problem)|(?:an )?empty)\b)",

@@ -15,7 +15,7 @@ from groundstream.linking.turn import LinkedTurn
 from groundstream.text.words import is_content, stem_set
 
 _QUOTE = re.compile(r"(?<!\w)(?:\"([^\"\n]{3,400})\"|“([^”\n]{3,400})”|'([^'\n]{3,200})')(?!\w)")
-_MAX_WORDS, _MAX_HOLDERS = 600, 24
+_MAX_WORDS, _MAX_HOLDERS, _MAX_PLACES = 600, 24, 12
 _COPIED_WORDS = 4
 _TURNS = [stem_set(own) for own in ("up down", "on off", "before after", "above below", "over under", "to from")]
 
@@ -71,7 +71,7 @@ def _displacing(turn: LinkedTurn, words: list[Word], at: int, is_joined: list[bo
 
 def _places(stems: tuple[str, ...], wanted: str) -> list[int]:
     place = -1
-    return [place := stems.index(wanted, place + 1) for _ in range(stems.count(wanted))]
+    return [place := stems.index(wanted, place + 1) for _ in range(min(stems.count(wanted), _MAX_PLACES))]
 
 
 def _longest_copy(turn: LinkedTurn, words: list[Word], at: int) -> int:

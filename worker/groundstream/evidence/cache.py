@@ -172,4 +172,4 @@ def _is_intact(key: str, entry: bytes) -> bool:
 def _unpack(entry: bytes, text: str) -> Normalized:
     rows, labels = orjson.loads(entry[4:])
     facts = tuple(Fact(document, None if path is None else tuple(path), value) for document, path, value in rows)
-    return Normalized(text, facts, tuple(labels))
+    return Normalized(None, facts, tuple(labels), text)

@@ -37,7 +37,10 @@ _NONE_FOUND = re.compile(
     re.IGNORECASE,
 )
 _NOT_FOUND = re.compile(r"[^.,;\n]{0,60}\b(?:not found|does not exist|no such \w+)\W*$", re.IGNORECASE)
-_NOT_DONE = re.compile(r"\b(?:not|cannot|invalid|missing|must|unable|denied|failed)\b|n['’]t\b", re.IGNORECASE)
+_NOT_DONE = re.compile(r"\b(?:not|cannot|must|unable|denied|failed)\b|n['’]t\b", re.IGNORECASE)
+_UNFIT = re.compile(r"\b(?:invalid|missing)\b", re.IGNORECASE)
+_PARTICIPLE = re.compile(r"\b(?:\w+ed|sent)\b", re.IGNORECASE)
+_SUCCESS = re.compile(r"\bsuccess", re.IGNORECASE)
 _DONE = re.compile(r"\bsuccess|^\W*(?:ok|done)\W*$|\b(?:\w\w+ed|sent)\W*$", re.IGNORECASE)
 _CHANGES = frozenset[str]().union(*ACTIONS) - stem_set("calculate calculation compute estimate convert analyze analyse")
 _MESSAGE_SENTENCES, _MESSAGE_WORDS = 3, 24
@@ -137,8 +140,13 @@ def _told_in_words(ledger: Ledger, owner: int) -> Literal["failed", "empty", "su
         return "empty"
     if only_looks(ledger, owner) or _CHANGES.isdisjoint(tool_words(ledger, owner)):
         return "empty" if _NOT_FOUND.match(first.value) else None
-    if _NOT_DONE.search(first.value):
-        return None if "success" in first.value.lower().replace("unsuccess", "").partition("not")[0] else "failed"
+    denial = _NOT_DONE.search(first.value)
+    if denial or _UNFIT.search(first.value):
+        # `Deleted 4 invalid rows` and `Cancelled, you will not be charged` first say that it was done.
+        before = first.value[: denial.start() if denial else None]
+        verbs = frozenset[str]().union(*(own for own in ACTIONS if not own.isdisjoint(tool_words(ledger, owner))))
+        done = (stem(own.lower().replace("sent", "send")) for own in _PARTICIPLE.findall(before))
+        return None if _SUCCESS.search(before) or not verbs.isdisjoint(done) else "failed"
     return "succeeded" if _DONE.search(first.value) else None
 
 

@@ -7,6 +7,7 @@ _ESCAPE = re.compile(
     rf"{_WINDOWS_PATH}|\\(?:(?P<space>[nrt])|[\\\"'/]|u[0-9a-fA-F]{{4}}|x[0-9a-f]{{2}}|U00|(?P<other>.))"
 )
 _OPENS_STRING = re.compile(r"""(?<!\w)["']""")
+_QUOTED_PATH = re.compile(r"""["'](?:[\w-]++\\){1,2}[\w.-]++["']""")
 _SPACES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -16,7 +17,7 @@ def with_line_breaks(text: str) -> str:
     spaces = [own for own in escapes if own["space"]]
     if not spaces or any(own["other"] for own in escapes):
         return text
-    is_quoted = bool(_OPENS_STRING.search(text, 0, spaces[0].start()))
+    is_quoted = _OPENS_STRING.search(text, 0, spaces[0].start()) and "\\" in _QUOTED_PATH.sub("", text)
     if not is_quoted and all(text[own.end() : own.end() + 1].islower() for own in spaces):
         return text
     return _ESCAPE.sub(lambda own: _SPACES[own["space"]] if own["space"] else own[0], text)

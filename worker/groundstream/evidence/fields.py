@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -42,7 +42,10 @@ class Field:
     # Numbers inside dates, times and ids. They support a claim, but no claim is bound to them.
     fragments: tuple[float, ...]
     stems: tuple[str, ...]
-    is_prose: bool
+    is_prose: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.is_prose = self.fact.path is None or len(self.stems) > MAX_NAME_WORDS
 
     @property
     def is_single(self) -> bool:
@@ -72,7 +75,7 @@ def read_field(fact: Fact, borrowed_key: str | None, decimals: int | None) -> Fi
         above = step if path and len(path) > 1 and type(step := path[-2]) is str else ""
         is_small = len(name) + len(above) <= _REMEMBERED_CHARS and not isinstance(value, (list, dict))
     key, values, fragments, words = (_remembered if is_small else _reading)(value, name, above, path is None, decimals)
-    return Field(fact, key, values, fragments, words, path is None or len(words) > MAX_NAME_WORDS)
+    return Field(fact, key, values, fragments, words)
 
 
 def _reading(value: Any, name: str, above: str, is_sentence: bool, decimals: int | None) -> _Reading:

@@ -37,13 +37,18 @@ class Fact(NamedTuple):
 _fact: Callable[[tuple[int, Path, Any]], Fact] = partial(tuple.__new__, Fact)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Normalized:
     # The result as it was returned.
     text: str
     facts: tuple[Fact, ...]
     # One per document: the text before its colon, such as `Stock API`.
     labels: tuple[str, ...]
+
+    def __init__(
+        self, passages: tuple[str, ...] | None, facts: tuple[Fact, ...], labels: tuple[str, ...], text: str = ""
+    ) -> None:
+        vars(self).update({} if passages is None else {"passages": passages}, text=text, facts=facts, labels=labels)
 
     @cached_property
     def passages(self) -> tuple[str, ...]:
@@ -73,7 +78,7 @@ def normalize(text: str) -> Normalized:
         # Only a fact of its own tells that part of the result is unread.
         facts.append(Fact(len(labels), None, UNREAD_MEDIA))
         labels.append("")
-    return Normalized(text, tuple(facts), tuple(labels))
+    return Normalized(None, tuple(facts), tuple(labels), text)
 
 
 def _cleaned(text: str) -> tuple[str, bool]:

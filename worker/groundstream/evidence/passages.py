@@ -1,11 +1,13 @@
 """The evidence as passages, whatever its format: a field or a line, with its record and those that stand parallel."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from operator import or_
+from itertools import islice
+from operator import attrgetter, or_
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -157,7 +159,7 @@ def _indexed(sheet: Sheet) -> Postings | None:
             records[key] = {own for step in home if _is_name(step) for own in _terms_of_name(str(step))}, []
         record, fellows = records[key]
         naming = () if fellows else tuple(record)
-        parts = list(_parts(field))
+        parts = list(islice(_parts(field), _MAX_PASSAGES - count + 1))
         if (count := count + len(parts)) > _MAX_PASSAGES:
             return None
         whole_text = set[Term]() if path else record
@@ -182,9 +184,11 @@ def _parts(field: Field) -> Iterator[tuple[str, tuple[str, ...], tuple[Value, ..
         yield str(text), field.stems, field.values
         return
     edges = [0, *(edge for found in _BREAK.finditer(text) for edge in found.span()), len(text)]
+    values, words = sorted(field.values, key=attrgetter("start")), word_pattern(text)
+    starts = [own.start for own in values]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
-        if stems := tuple(map(stem, word_pattern(text).findall(text, start, end))):
-            yield text[start:end], stems, tuple(own for own in field.values if start <= own.start < end)
+        if stems := tuple(map(stem, words.findall(text, start, end))):
+            yield text[start:end], stems, tuple(values[bisect_left(starts, start) : bisect_left(starts, end)])
 
 
 @lru_cache(maxsize=2048)

@@ -45,10 +45,12 @@ _OTHER_WRITERS = 0.15
 _PENALTIES, _MANY_ROWS = (3.0, 10.0, 10.0), 3000
 _RAISES = (
     "contradiction overgeneration overgeneration_mass disputed unfounded finding worked_out strange strangest "
-    "strange_name strange_close strange_deed strange_in_gap strange_share strange_contrast "
+    "strange_name strange_close strange_deed strange_in_gap strange_share free_contrast "
     "wrong opposite_returned label_lost label_borrowed"
 ).split()
-_LOWERS = ("strange_elsewhere", "findings_elsewhere", "advice", "modal", "supposed_share")
+# Released profiles name these. They let an answer that is wrong throughout excuse itself.
+_RETIRED = ("strange_elsewhere", "findings_elsewhere", "strange_contrast")
+_LOWERS = ("worded_freely", "advice", "modal", "supposed_share")
 
 
 def with_claim_heads(profile: Profile, rows: Sequence[ClaimRow], plan: Plan) -> Profile:
@@ -63,7 +65,7 @@ def with_claim_heads(profile: Profile, rows: Sequence[ClaimRow], plan: Plan) -> 
     )
     connectives = count_connectives(list(by_family))
     features = [claim_features(own.row.seen, own.stated, own.logits, precisions, connectives) for own in rows]
-    names, sizes = list(features[0]), [len(own.stated.words) for own in rows]
+    names, sizes = [own for own in features[0] if own not in _RETIRED], [len(own.stated.words) for own in rows]
     matrix = np.concatenate([as_matrix(own, names) for own in features])
     labels, folds = np.concatenate([own.labels for own in rows]), np.repeat(_folds(rows, plan), sizes)
     weights = np.concatenate([own.is_taught * _weight(own) for own in rows])

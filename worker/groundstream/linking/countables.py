@@ -10,9 +10,9 @@ _RESULTS, _MAX_LINES = 3, 60
 
 
 def counts_of(turn: LinkedTurn, nouns: Set[str]) -> set[int]:
-    """The lines that have one of the nouns, or the rows of a result that it or its tool names so."""
+    """How many lines or fields of each result have one of the nouns."""
     counts = set()
-    for owner in _latest(turn):
+    for owner in latest_owners(turn):
         postings = turn.passages.of(owner, False)
         counts |= {len(postings[noun]) for noun in nouns if noun in postings}
     return counts - {1}
@@ -21,7 +21,7 @@ def counts_of(turn: LinkedTurn, nouns: Set[str]) -> set[int]:
 def any_counts(turn: LinkedTurn) -> set[int]:
     """Rows and lines, with or without a header, and how many values a column has and how often it has each."""
     counts = {len(own.rows) for own in turn.counts.tables}
-    for owner in _latest(turn):
+    for owner in latest_owners(turn):
         columns: dict[Hashable, list[Passage]] = defaultdict(list)
         for passage in turn.passages.in_order(owner):
             columns[passage.column].append(passage)
@@ -33,9 +33,9 @@ def any_counts(turn: LinkedTurn) -> set[int]:
 
 def has_text_for(turn: LinkedTurn, size: int) -> bool:
     """Running text or a printout can hold that many of nearly anything, in words that no check can count."""
-    lines = (sum(not own.is_whole_field for own in turn.passages.in_order(owner)) for owner in _latest(turn))
+    lines = (sum(not own.is_whole_field for own in turn.passages.in_order(owner)) for owner in latest_owners(turn))
     return not turn.passages.is_whole or any(count > size for count in lines)
 
 
-def _latest(turn: LinkedTurn) -> list[int]:
+def latest_owners(turn: LinkedTurn) -> list[int]:
     return [at for at, piece in enumerate(turn.scopes.ledger.evidence) if piece.is_retrieved][-_RESULTS:]

@@ -11,16 +11,16 @@ import numpy as np
 
 from groundstream.findings import Finding
 from groundstream.linking.announced import announced
-from groundstream.linking.chance import unlikely_by_chance
+from groundstream.linking.chance import Sizes, unlikely_by_chance
 from groundstream.linking.match import accepted
 from groundstream.linking.money import Money
 from groundstream.linking.operands import Operands
-from groundstream.linking.reckoning import CHANGE_WORDS, MAX_RESULTS, MAX_TERMS, TOTAL_WORDS, Case
+from groundstream.linking.reckoning import CHANGE_WORDS, MAX_RESULTS, MAX_TERMS, TOTAL_WORDS, Case, Family
 from groundstream.linking.scope import Scopes
 from groundstream.text.words import stem_set
 from groundstream.values.types import Number
 
-__all__ = ["CHANGE_WORDS", "TOTAL_WORDS", "Deriver"]
+__all__ = ["CHANGE_WORDS", "TOTAL_WORDS", "Deriver", "Family", "Sizes"]
 
 # These announce a change only where nothing speaks against one.
 _FAINT_CUES = stem_set("after all both up down by")

@@ -5,15 +5,18 @@ from itertools import combinations
 from math import prod
 
 from groundstream.evidence.endings import only_looks, tool_words
+from groundstream.evidence.ledger import Ledger
+from groundstream.evidence.normalize import json_path
 from groundstream.evidence.passages import Placed
-from groundstream.evidence.sheet import cue
+from groundstream.evidence.sheet import Field, cue
+from groundstream.facts import Fact
 from groundstream.findings import Finding
 from groundstream.linking.countables import any_counts, has_text_for
 from groundstream.linking.counts import is_count
 from groundstream.linking.money import MONEY_KEYS
 from groundstream.linking.steps import is_one_step_away
 from groundstream.linking.turn import LinkedTurn
-from groundstream.linking.values import _NAMES_A_THING
+from groundstream.linking.values import NAMES_A_THING
 from groundstream.text.sentences import Range
 from groundstream.text.words import stem
 from groundstream.values.types import Identifier, Number
@@ -30,7 +33,8 @@ _UNHELD = {
 _OF_A_STATE = frozenset(("flipped_flag", "disputed_flag", "null_affirmed", "other_state", "wrong_status"))
 _PERIODS = {"week": 7, "fortnight": 14, "dozen": 12, "annual": 12, "year": 12}
 _PARTS = re.compile(r"[^\W_]+")
-_MAX_QUANTITY, _MAX_QUANTITIES, _MAX_PRICES = 31, 4, 12
+_MAX_QUANTITY, _MAX_QUANTITIES = 31, 4
+_MAX_FIELDS = 2000
 
 
 def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
@@ -51,7 +55,7 @@ def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
 def _may_be_reckoned(turn: LinkedTurn, number: Number, finding: Finding) -> bool:
     """No arithmetic gives an id. Where fields have keys, `derive` has tried the steps that fit a measure's unit."""
     is_keyed_measure = number.unit not in (None, PERCENT) and finding.fact and finding.fact.path
-    return not (is_keyed_measure or _NAMES_A_THING.search(turn.answer.text, max(0, number.start - 20), number.start))
+    return not (is_keyed_measure or NAMES_A_THING.search(turn.answer.text, max(0, number.start - 20), number.start))
 
 
 def _has_flags(turn: LinkedTurn, finding: Finding) -> bool:
@@ -62,20 +66,34 @@ def _has_flags(turn: LinkedTurn, finding: Finding) -> bool:
 
 
 def _was_changed_since(turn: LinkedTurn, finding: Finding) -> bool:
-    """A later call that went through set the very field that an earlier result is cited for."""
-    ledger = turn.scopes.ledger
-    cited = next(
-        (at for at, own in enumerate(ledger.evidence) if finding.fact and own.source == finding.fact.source), None
-    )
-    if cited is None or finding.fact is None:
+    """A later call that went through set the cited field, of the same record, to what the answer says."""
+    ledger, fact = turn.scopes.ledger, finding.fact
+    cited = next((at for at, own in enumerate(ledger.evidence) if fact and own.source == fact.source), None)
+    if cited is None or fact is None:
         return False
-    later = (own for own in ledger.arguments if own > cited and not only_looks(ledger, own))
-    return any(
-        " ".join(field.key) == finding.fact.label and field.fact.value != finding.fact.value
-        for owner in later
-        if turn.retriever.outcome(owner).state != "failed"
-        for field in ledger.arguments[owner].fields
-    )
+    said = {word.stem for word in turn.answer.words_in(*turn.scopes.sentence((finding.start, finding.end)))}
+    for owner in (own for own in ledger.arguments if own > cited and not only_looks(ledger, own)):
+        given = ledger.arguments[owner].fields
+        changed = (own for own in given if " ".join(own.key) == fact.label and own.fact.value != fact.value)
+        is_told = any(isinstance(own.fact.value, bool) or said.intersection(own.stems) for own in changed)
+        if is_told and turn.retriever.outcome(owner).state != "failed":
+            others = [own for own in given if " ".join(own.key) != fact.label]
+            if _may_mean(others, _record_of(ledger, cited, fact)):
+                return True
+    return False
+
+
+def _record_of(ledger: Ledger, owner: int, fact: Fact) -> list[Field]:
+    """The fields beside it and above it."""
+    fields = ledger.sheets[owner].fields[:_MAX_FIELDS]
+    return [own for own in fields if own.fact.path and (fact.path or "").startswith(json_path(own.fact.path[:-1]))]
+
+
+def _may_mean(arguments: list[Field], record: list[Field]) -> bool:
+    """They name one of its values, or give none of its keys another."""
+    values, keys = {str(own.fact.value) for own in record}, {own.key[-1:] for own in record}
+    is_named = any(str(own.fact.value) in values for own in arguments if not isinstance(own.fact.value, bool))
+    return is_named or not any(own.key[-1:] in keys for own in arguments)
 
 
 def _labels_a_held_value(turn: LinkedTurn, finding: Finding) -> bool:

@@ -8,18 +8,17 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from groundstream.evidence.passages import Passage
+from groundstream.linking.chance import Sizes
+from groundstream.linking.countables import latest_owners
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.words import is_content
 from groundstream.values.types import Number
 from groundstream.values.units import PERCENT
 
-Sizes = NDArray[np.float64]
-
 _NEIGHBOURS = np.array([step for step in range(-20, 21) if step])
-_RESULTS, _NEAREST, _ROWS, _ROW_NUMBERS, _COLUMN_NUMBERS, _FEW_NUMBERS = 3, 5, 3, 8, 24, 24
+_NEAREST, _ROWS, _ROW_NUMBERS, _COLUMN_NUMBERS, _FEW_NUMBERS = 5, 3, 8, 24, 24
 
 
 def is_one_step_away(turn: LinkedTurn, number: Number, bearable: float) -> bool:
@@ -70,11 +69,9 @@ def _steps(turn: LinkedTurn, number: Number) -> Iterator[Sizes]:
 
 def _layout(turn: LinkedTurn) -> tuple[list[tuple[set[Hashable], Sizes]], list[Sizes]]:
     """Of the latest results: each record or line with its terms and numbers, and the numbers of each column."""
-    ledger = turn.scopes.ledger
-    owners = [at for at, piece in enumerate(ledger.evidence) if piece.is_retrieved][-_RESULTS:]
     rows: dict[int, tuple[set[Hashable], list[float]]] = {}
     columns: dict[Hashable, list[float]] = defaultdict(list)
-    for owner in owners:
+    for owner in latest_owners(turn):
         for passage in turn.passages.in_order(owner):
             if passage.sizes:
                 terms = passage.record if passage.is_whole_field else passage.terms

@@ -33,7 +33,7 @@ _MAX_NUMBERING = 12
 # A rate is given for one of something: `1 GBP = 189 JPY`.
 _ONE_UNIT = re.compile(r"(?: [A-Za-z]+){0,2}\** (?:=|≈|equals|buys|is (?:worth|equal to|equivalent to)) ")
 # No arithmetic gives an id.
-_NAMES_A_THING = re.compile(r"\b(?:ending(?: in| with)?|id|code|zip)[:* ]+$", re.IGNORECASE)
+NAMES_A_THING = re.compile(r"\b(?:ending(?: in| with)?|id|code|zip)[:* ]+$", re.IGNORECASE)
 _NUMBERING_WORDS = frozenset("option step part passage item choice number no top phase point method way day".split())
 
 
@@ -189,7 +189,7 @@ class _ValueLinker:
     ) -> str | None:
         if isinstance(value, Time | Date):
             return "time" if is_implied_moment(self._scopes, value, times) else None
-        if not isinstance(value, Number) or _NAMES_A_THING.search(
+        if not isinstance(value, Number) or NAMES_A_THING.search(
             self._scopes.answer.text, max(0, value.start - 20), value.start
         ):
             return None

@@ -17,14 +17,10 @@ _PASSES = {
 
 def load_detector(backbone: Backbone, settings: ScoringSettings, tuning: Tuning | None = None) -> Detector:
     if backbone.kind == "entailment":
-        from groundstream.readers.quantized import has_vnni
         from groundstream.readers.runtime import Runtime
         from groundstream.readers.verifier import ClaimReader
 
-        runtime = Runtime.choose(settings)
-        # Its layers are narrow, and without VNNI int8 costs them more than it saves.
-        runtime = runtime.exact() if settings.precision == "auto" and runtime.is_int8 and not has_vnni() else runtime
-        return ClaimReader(backbone, runtime, tuning.weights if tuning else {})
+        return ClaimReader(backbone, Runtime.choose(settings), tuning.weights if tuning else {})
     if backbone.kind == "tuned":
         from groundstream.readers.runtime import Runtime
         from groundstream.readers.tuned import TunedDetector

@@ -24,6 +24,8 @@ def padded_width(length: int) -> int:
 class Batcher:
     token_budget: int
     is_out_of_memory: Callable[[Exception], bool]
+    # A batch is at most this many times as wide as any of its items needs.
+    max_padding: float = _MAX_PADDING
 
     def run(
         self, items: Sequence[Item], lengths: Sequence[int], call: Callable[[list[Item], int], list[Result]]
@@ -36,7 +38,7 @@ class Batcher:
             done = len(results)
             width = padded_width(lengths[order[done]])
             room = order[done : done + max(1, self.token_budget // width)]
-            batch = [i for i in room if padded_width(lengths[i]) * _MAX_PADDING >= width]
+            batch = [i for i in room if padded_width(lengths[i]) * self.max_padding >= width]
             try:
                 results.update(zip(batch, call([items[i] for i in batch], width), strict=True))
             except Exception as error:

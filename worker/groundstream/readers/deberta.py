@@ -20,7 +20,7 @@ _LINEARS = {
     "widen": "intermediate.dense",
     "narrow": "output.dense",
 }
-_MAX_TOKENS = 544
+MAX_TOKENS = 544
 _NORMS = {"mixed_norm": "attention.output.LayerNorm", "final_norm": "output.LayerNorm"}
 
 
@@ -36,7 +36,7 @@ class Layer(nn.Module):
         self.mixed_norm, self.final_norm = nn.LayerNorm(width, epsilon), nn.LayerNorm(width, epsilon)
 
     def project(self, positions: Tensor, buckets: Tensor) -> None:
-        """`buckets` gives the position embedding for each distance from `1 - _MAX_TOKENS` to `_MAX_TOKENS`."""
+        """`buckets` gives the position embedding for each distance from `1 - MAX_TOKENS` to `MAX_TOKENS`."""
         keys, queries = (
             own(positions).unflatten(-1, (self.heads, -1)).permute(1, 2, 0) for own in (self.key, self.query)
         )
@@ -47,11 +47,9 @@ class Layer(nn.Module):
         """Where `wanted` gives [row, token] places, only their states are worked out."""
         projected = (layer(states) for layer in (self.query, self.key, self.value))
         query, key, value = (own.unflatten(-1, (self.heads, -1)).transpose(1, 2) for own in projected)
-        scale, near = (3 * query.shape[-1]) ** -0.5, slice(_MAX_TOKENS - states.shape[1], _MAX_TOKENS + states.shape[1])
-        bias = (
-            _by_distance(query @ self.position_keys[..., near])
-            + _by_distance(key @ self.position_queries[..., near]).mT
-        )
+        scale, near = (3 * query.shape[-1]) ** -0.5, slice(MAX_TOKENS - states.shape[1], MAX_TOKENS + states.shape[1])
+        by_key = by_distance(key @ self.position_queries[..., near]).transpose(-1, -2)
+        bias = by_distance(query @ self.position_keys[..., near]) + by_key
         bias = (bias * scale + padding).to(query.dtype)
         mixed = scaled_dot_product_attention(query, key, value, bias, scale=scale).transpose(1, 2).flatten(2)
         if wanted is not None:
@@ -78,7 +76,7 @@ class Encoder(nn.Module):
             assert isinstance(layer, Layer)
             for name, stored in (_LINEARS | _NORMS).items():
                 _filled(layer.get_submodule(name), own, f"encoder.layer.{number}.{stored}")
-            layer.project(positions, self._bucket(torch.arange(1 - _MAX_TOKENS, _MAX_TOKENS + 1)))
+            layer.project(positions, self._bucket(torch.arange(1 - MAX_TOKENS, MAX_TOKENS + 1)))
 
     def forward(
         self,
@@ -89,7 +87,7 @@ class Encoder(nn.Module):
         wanted: Tensor | None = None,
     ) -> Tensor:
         """`hints` are added to the states that enter `hinted_layer`. `wanted` picks the places to give states for."""
-        padding = torch.where(is_real, 0.0, -1e4)[:, None, None]
+        padding = padding_of(is_real)
         states: Tensor = self.norm(self.words(tokens))
         for number, layer in enumerate(self.layers):
             states = states + hints if hints is not None and number == hinted_layer else states
@@ -104,7 +102,11 @@ class Encoder(nn.Module):
         return torch.clamp(signed + self._buckets, 0, 2 * self._buckets - 1)
 
 
-def _by_distance(scores: Tensor) -> Tensor:
+def padding_of(is_real: Tensor) -> Tensor:
+    return torch.where(is_real, 0.0, -1e4)[:, None, None]
+
+
+def by_distance(scores: Tensor) -> Tensor:
     """From [token, distance] to [token, other token], as a view: each row starts one column earlier than the last."""
     length = scores.shape[-2]
     rows = scores.flatten(-2)[..., length - 1 : length - 1 + length * (2 * length - 1)]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -27,6 +28,8 @@ class Runtime:
     dtype: torch.dtype
     token_budget: int
     is_int8: bool = False
+    # The claim reader and the tuned span pass run in int8 on OpenVINO, whatever the other passes do.
+    compiles: bool = False
 
     @classmethod
     def choose(cls, settings: ScoringSettings) -> "Runtime":
@@ -36,14 +39,20 @@ class Runtime:
         elif precision == "int8" and not is_fast_at_int8(device):
             raise SettingsError("int8 needs an x86 CPU with AVX2 and torch's oneDNN kernels; use --precision auto")
         budget = settings.token_budget or _TOKEN_BUDGETS[device.type]
-        return cls(device, torch.bfloat16 if precision == "bf16" else torch.float32, budget, precision == "int8")
+        compiles = settings.precision in ("auto", "int8") and is_fast_at_int8(device) and bool(find_spec("openvino"))
+        dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+        return cls(device, dtype, budget, precision == "int8", compiles)
 
     @property
     def number_format(self) -> str:
         return str(torch.int8 if self.is_int8 else self.dtype)
 
     def exact(self) -> "Runtime":
-        return replace(self, dtype=torch.float32, is_int8=False)
+        return replace(self, dtype=torch.float32, is_int8=False, compiles=False)
+
+    def compiled(self) -> "Runtime":
+        """For a pass that can run on OpenVINO. What stays in torch is then exact."""
+        return replace(self.exact(), compiles=True) if self.compiles else self
 
     def narrow(self, model: Any) -> None:
         """Put a model's linear layers in this number format."""

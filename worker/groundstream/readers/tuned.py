@@ -1,5 +1,6 @@
 """The span pass: a tuned encoder labels each claim's words."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,12 +21,19 @@ from groundstream.review import review
 
 class TunedDetector:
     def __init__(self, backbone: Backbone, runtime: Runtime, tuning: Tuning) -> None:
-        self._runtime, self._batcher = runtime, runtime.batcher()
+        self._runtime, self._batcher = runtime.compiled(), runtime.batcher()
         self._recall = Recall[Floats]()
         self._maker = ClaimMaker(tuning.hints, tuning.connectives)
         self._tagger = load_tagger(backbone, runtime, len(tuning.hints))
         self._tagger.absorb(tuning.weights)
-        runtime.narrow(self._tagger.encoder)
+        if runtime.compiles and self._tagger.encoder.config.hidden_activation == "gelu":
+            from groundstream.readers.compiled import CompiledModernBert
+
+            self._tagger.encoder = CompiledModernBert(self._tagger.encoder)
+            # It does no work on padding.
+            self._batcher.max_padding = math.inf
+        else:
+            self._runtime.narrow(self._tagger.encoder)
 
     def read(self, exhibits: Sequence[Exhibit]) -> list[Reading]:
         observed = [_observed(exhibit) for exhibit in exhibits]

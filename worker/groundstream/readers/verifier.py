@@ -84,6 +84,11 @@ class Verifier(nn.Module):
             for name in HEADS:
                 self.get_parameter(name).copy_(own[name])
 
+    def compile_encoder(self) -> None:
+        from groundstream.readers.compiled import CompiledDeberta
+
+        self.add_module("encoder", CompiledDeberta(self.encoder, self._first_tuned))
+
     def encode(self, pair: Pair) -> Encoded:
         brief = self._tokenizer.encode(_plain(pair.brief), add_special_tokens=False).ids[:_BRIEF_TOKENS]
         said = self._tokenizer.encode(_plain(pair.text), add_special_tokens=False)
@@ -115,11 +120,16 @@ class Verifier(nn.Module):
 
 class ClaimReader:
     def __init__(self, backbone: Backbone, runtime: Runtime, tuning: Mapping[str, Floats]) -> None:
-        self._runtime, self._batcher, self._model = runtime, runtime.batcher(), Verifier(backbone)
+        self._runtime, self._batcher, self._model = runtime.compiled(), runtime.batcher(), Verifier(backbone)
         self._recall = Recall[PairReading]()
         if tuning:
             self._model.absorb(tuning)
-        runtime.narrow(self._model.encoder)
+        if runtime.compiles:
+            self._model.compile_encoder()
+            # More padding changes the order of sums, and int8's rounding would magnify that.
+            self._batcher.max_padding = 1
+        else:
+            runtime.narrow(self._model.encoder)
         self._model.to(runtime.device)
 
     def read(self, pairs: Sequence[Pair]) -> list[PairReading]:

@@ -50,7 +50,7 @@ def passes_have_a_say(stated: Stated) -> bool:
 
 
 def claims_to_read(assessment: Assessment, cascades: bool) -> dict[int, Pair]:
-    """By their place among the stated claims. Of a very long answer, those that look least wrong are left unread."""
+    """By their place among the stated claims. Where all are due, those past a limit are marked as unread."""
     review, seen, stated = assessment.review, assessment.seen, assessment.stated
     assert review is not None and seen is not None and stated is not None
     if cascades and assessment.look is not None and assessment.look.signals is not None:

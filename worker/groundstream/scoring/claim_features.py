@@ -112,7 +112,11 @@ def claim_features(
     # The other claims show how freely this answer words things, and whether the checks can follow it.
     others = own["content"].sum() - own["content"] + _USUAL_WORDS
     own["strange_elsewhere"] = (own["strange"].sum() - own["strange"] + _USUAL_SHARE * _USUAL_WORDS) / others
-    own["strange_contrast"] = own["strange_share"] * np.minimum(own["strange"], 3) / (own["strange_elsewhere"] + 0.02)
+    # A value that a check disputes is no sign of free wording.
+    free = each(np.add, strange * ~found.any(0))
+    own["worded_freely"] = (free.sum() - free + _USUAL_SHARE * _USUAL_WORDS) / others
+    for name, elsewhere in (("strange_contrast", "strange_elsewhere"), ("free_contrast", "worded_freely")):
+        own[name] = own["strange_share"] * np.minimum(own["strange"], 3) / (own[elsewhere] + 0.02)
     own["speaker_elsewhere"] = np.minimum(own["first_person"].sum() + own["deed"].sum(), 2) + np.zeros(len(content))
     own["findings_elsewhere"] = (own["finding"] > 0).sum() - (own["finding"] > 0).astype(np.float32)
     own["foreign"] = stated.is_foreign.astype(np.float32)

@@ -14,7 +14,8 @@ from groundstream.readers.observation import Observation
 from groundstream.readers.pairs import PairReading
 from groundstream.scoring.claim_features import Stated, blend_features, blended, claim_features, pooled, steadied
 from groundstream.scoring.details import detail_features, new_words
-from groundstream.scoring.scores import CONTRADICTION, MISSING_TOOL, OVERGENERATION, Scores
+from groundstream.scoring.placing import placed_words as placed_words
+from groundstream.scoring.scores import MISSING_TOOL, Scores
 from groundstream.scoring.weighing import (
     PLAIN,
     FirstLook,
@@ -26,10 +27,6 @@ from groundstream.scoring.weighing import (
     read_signals,
 )
 
-# In a flagged turn, another claim than the worst is marked from this probability.
-_MARKED_CLAIM = 0.3
-# A word that the word heads are this sure of needs no help from the reader to be placed.
-_PLACED = 0.3
 # The logarithm of one more than 15 facts, and the logit of a claim that a believed check disputes.
 _FEW_FACTS, _BELIEVED = 2.8, 1.2
 _STRONG_DOUBT = 0.75
@@ -95,48 +92,3 @@ class ClaimScorer:
     def claims(self, logits: Floats, turn: float) -> Floats:
         """On the turn's scale, so that the worst claim has the turn's score."""
         return sigmoid(logits - logits.max() + logit(np.array(turn))) if len(logits) else logits
-
-
-def with_marks(stated: Stated, words: Floats, look: FirstLook) -> Floats:
-    """In a plain report, the word heads know best where an error lies. They were fitted on such answers."""
-    if look.marks is None:
-        return words
-    marked = words.copy()
-    for own in stated.words:
-        if not stated.is_report or words[own].max() < _PLACED:
-            # A word that is surely contradicted is not merely unsupported.
-            is_open = words[own, CONTRADICTION] < _PLACED
-            marked[own, :MISSING_TOOL] = np.maximum(words[own, :MISSING_TOOL], look.marks[own] * is_open[:, None])
-    return marked
-
-
-def in_a_report(stated: Stated, placed: Floats, words: Floats, claims: Floats) -> Floats:
-    """Where the word heads mark something, their marks stand, and beside them only those of the worst claim."""
-    if words[:, :MISSING_TOOL].max() < _PLACED or stated.is_foreign.any():
-        return placed
-    kept, worst = words.copy(), stated.words[int(claims.argmax())]
-    if words[worst, :MISSING_TOOL].max() < _PLACED:
-        kept[worst] = placed[worst]
-    return kept
-
-
-def placed_words(stated: Stated, claims: Floats, words: Floats, readings: Mapping[int, PairReading]) -> Floats:
-    """The word scores of the claims that are to be marked, and 0 for the words of the others."""
-    placed = np.zeros_like(words)
-    placed[:, MISSING_TOOL] = words[:, MISSING_TOOL]
-    for number in np.flatnonzero(claims >= min(_MARKED_CLAIM, claims.max(initial=0))).tolist():
-        own = words[stated.words[number], :MISSING_TOOL].copy()
-        if stated.is_foreign[number] and own[:, CONTRADICTION].max() >= _PLACED:
-            # Every word of another language looks unsupported.
-            own[:, OVERGENERATION] = 0
-        if own.max() < _PLACED:
-            # No word stands out enough to be called the wrong one, so the clause is marked as unsupported.
-            own = own.sum(1, keepdims=True) * np.array([0, 1], dtype=own.dtype)
-        if (reading := readings.get(number)) and own.max() < 2 * _PLACED:
-            column = CONTRADICTION if reading.classes[0] > reading.classes[2] else OVERGENERATION
-            read = sigmoid(reading.words)
-            own[:, column] = np.maximum(own[:, column], read / read.max() * max(read.max(), _PLACED))
-        # The claim's worst word is as likely to be wrong as the claim is.
-        own += 1e-4 * (not own.any()) * np.array([0, 1])
-        placed[stated.words[number], :MISSING_TOOL] = own * max(1, max(claims[number], _PLACED) / own.max())
-    return placed

@@ -8,17 +8,19 @@ import numpy as np
 from groundstream.calls.review import CallReview
 from groundstream.events import ClaimState, Span, Suppressed
 from groundstream.evidence.pieces import gap_in_evidence, is_placeholder
-from groundstream.findings import Finding
+from groundstream.findings import DOUBTFUL_KINDS, Finding
 from groundstream.profiles.profile import Profile
 from groundstream.readers.base import CLAIMS, LEXICAL, Floats
 from groundstream.review import Review
 from groundstream.scoring.assessment import Assessment, Ruling
 from groundstream.scoring.cascade import fuse_in_cascade, say
-from groundstream.scoring.claims import ClaimScorer, in_a_report, placed_words, with_marks
+from groundstream.scoring.claims import ClaimScorer
 from groundstream.scoring.opinions import fuse
+from groundstream.scoring.placing import in_a_report, placed_words, with_marks
 from groundstream.scoring.scores import MISSING_TOOL, Scores
 from groundstream.scoring.spans import find_spans, span_of, with_sources
 from groundstream.scoring.verifiability import why_unverifiable
+from groundstream.scoring.weighing import FirstLook
 
 # A claim is `supported` below this, which is where a turn stops being `review` and becomes `block`.
 _SUPPORTED = 0.3
@@ -57,7 +59,7 @@ class Scorer:
         score = round(max([weighed.turn, *(own.score for own in added)]), 4)
         spans = _apart([own for own in added if own.score > threshold], spans)
         reason = why_unverifiable(exhibit, checked, seen, spans, self.profile.manifest.connectives)
-        claims = tuple(_states(assessment, weighed.claims, spans, added, bool(reason)))
+        claims = tuple(_states(assessment, weighed.claims, spans, added, suppressed, bool(reason)))
         if reason:
             return Ruling(reason=reason, claims=claims, suppressed=tuple(suppressed))
         return Ruling(score, tuple(spans), claims=claims, suppressed=tuple(suppressed), is_doubted=bool(added))
@@ -145,8 +147,9 @@ class Scorer:
         return whole
 
     def _by_claims(self, assessment: Assessment, fused: Scores, is_muted: np.ndarray) -> _Weighed:
-        stated, look, scorer = assessment.stated, assessment.look, ClaimScorer(self.profile)
-        assert stated is not None and look is not None and assessment.seen is not None
+        stated, scorer = assessment.stated, ClaimScorer(self.profile)
+        assert stated is not None and assessment.cheap is not None and assessment.seen is not None
+        look = assessment.look or FirstLook(assessment.cheap)
         logits = scorer.logits(stated, look, fused.words, assessment.readings)
         by_heads, words = (own * ~is_muted[:, None] for own in (fused.words, with_marks(stated, fused.words, look)))
         # A claim with a muted span stays in doubt only for another finding of its own.
@@ -196,10 +199,22 @@ def _apart(added: list[Span], built_in: list[Span]) -> list[Span]:
 
 
 def _states(
-    assessment: Assessment, scores: Floats, spans: list[Span], added: list[Span], is_unverifiable: bool
+    assessment: Assessment,
+    scores: Floats,
+    spans: list[Span],
+    added: list[Span],
+    muted: list[Suppressed],
+    is_unverifiable: bool,
 ) -> Iterator[tuple[ClaimState, float]]:
     stated, checked = assessment.stated, assessment.review
     assert stated is not None and checked is not None
+    # However the heads weigh it, a claim that a sound check disputes was not found supported.
+    disputed = [
+        own.start
+        for own in checked.findings
+        if own.kind not in DOUBTFUL_KINDS and own.type != "missing_tool"
+        if not any(muting.start is not None and muting.start <= own.start < (muting.end or 0) for muting in muted)
+    ]
     for number, claim in enumerate(stated.claims):
         marks: list[Span | Finding] = [
             own for own in (*spans, *added) if own.start < claim.end and claim.start < own.end
@@ -210,7 +225,7 @@ def _states(
         )
         if is_unverifiable or (not marks and (stated.is_foreign[number] or number in assessment.unread)):
             yield "unread", score
-        elif not marks and score < _SUPPORTED:
+        elif not marks and score < _SUPPORTED and not any(claim.start <= own < claim.end for own in disputed):
             yield "supported", score
         else:
             marks = marks or [own for own in checked.findings if claim.start <= own.start < claim.end]

@@ -47,7 +47,9 @@ def signs_of(review: Review) -> dict[str, Floats]:
 
 def _shapes(review: Review) -> dict[str, Floats]:
     words, history = review.turn.answer.words, review.turn.exhibit.turn.history
-    earlier = [_words_of(own.text) for own in history[-4 * _EARLIER_ANSWERS :] if own.role == "assistant" and own.text]
+    earlier = [
+        _words_of(own.text[:4000]) for own in history[-4 * _EARLIER_ANSWERS :] if own.role == "assistant" and own.text
+    ]
     said = set(review.turn.answer.stems).intersection(frozenset[str]().union(*earlier[-_EARLIER_ANSWERS:]))
     marked, sentence, lead, width = [], -1, None, len(SHAPES)
     text, is_supposed = review.turn.answer.text, False
@@ -76,4 +78,4 @@ def _ending(word: str) -> int | None:
 
 @lru_cache(maxsize=256)
 def _words_of(text: str) -> frozenset[str]:
-    return frozenset(content_stems(text[:4000]))
+    return frozenset(content_stems(text))

@@ -23,6 +23,7 @@ READ_DIRECTIONS = (*FIRST_DIRECTIONS, 1, 1, 1, 1, 1, 1, 1, 1, 0)
 # What comes off the reader's logit for a word of advice or guesswork, which it takes for unsupported.
 _SUPPOSED = 2.0
 _EXACT = 0.9
+_MANY_CLAIMS, _MOST_FREELY = 16, 0.5
 # A signal that saw nothing should not outvote one that did, so each is also given cut off at this logit.
 _NO_SIGN = -1.0
 _CONTRADICTED = len(FIRST_DIRECTIONS) + 3
@@ -68,10 +69,10 @@ def first_signals(
         # The word heads know only the kinds of finding that their own fit had.
         np.maximum(features["contradiction"], _EXACT * features["worked_out"]),
         features["overgeneration"],
-        # A long answer has more chances to look wrong.
-        np.full(count, np.log(count)),
+        # A long answer has more chances to look wrong, but no length excuses a finding.
+        np.full(count, np.log(min(count, _MANY_CLAIMS))),
         # An agent that words its other claims freely is likely doing so in this one.
-        np.log(features["strange_elsewhere"] + 0.03),
+        np.log(np.minimum(features["worded_freely"], _MOST_FREELY) + 0.03),
         np.ones(count),
     )
     return np.array(columns, dtype=np.float32).T

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from text_to_num import text2num
 
@@ -80,7 +81,7 @@ _DECADE = re.compile(r"(?<!\d)(?:1\d|20)?\d0$")
 _MAX_DIGITS = 40
 
 
-@by_word
+@lru_cache(maxsize=4096)
 def is_measure(token: str) -> bool:
     """Whether a token such as `20GB`, `2.4M` or `3rd` is a number with a suffix."""
     match = _MEASURE.fullmatch(token)

@@ -1,11 +1,9 @@
 """Units and currencies: how they are written, and how they convert."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from babel.numbers import get_territory_currencies
-
-from groundstream.text.memo import by_word
 
 PERCENT = "percent"
 CENT = "cent"
@@ -54,7 +52,7 @@ _CURRENCY_NAMES = {
 _CURRENCIES = {name: frozenset(codes.split()) for names, codes in _CURRENCY_NAMES.items() for name in names.split(",")}
 
 
-@by_word
+@lru_cache(maxsize=8192)
 def unit_named(spelling: str) -> str | None:
     lowered = spelling.lower().replace("° ", "°").removeprefix("degrees ").replace("per cent", "percent")
     lowered = lowered.removeprefix("business ").removeprefix("working ").removeprefix("calendar ")
@@ -62,7 +60,7 @@ def unit_named(spelling: str) -> str | None:
     return _UNITS.get(lowered) or _PLURALS.get(lowered)
 
 
-@by_word
+@lru_cache(maxsize=8192)
 def currencies_named(spelling: str) -> frozenset[str]:
     """The ISO codes that a symbol, name or code can stand for. A code must be in capitals, as `try` is a word."""
     if spelling in _CODES:
