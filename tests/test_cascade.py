@@ -46,8 +46,13 @@ def test_skipped_passes_say_so(default):
 def test_the_costly_pass_runs_and_counts_inside_its_band(default):
     rows = [RIGHT | {"answer": "It is a fine buy."}, WRONG]
     always = Pipeline(default.profile.changed(bands={"attention": (-1, 2)}), default._detectors, default.settings)
-    for banded, whole, quick in zip(*(own.score(rows) for own in (always, default.without_cascade(), default)), strict=True):
-        assert (banded.signals["attention"], quick.signals["attention"].state) == (whole.signals["attention"], "skipped")
+    for banded, whole, quick in zip(
+        *(own.score(rows) for own in (always, default.without_cascade(), default)), strict=True
+    ):
+        assert (banded.signals["attention"], quick.signals["attention"].state) == (
+            whole.signals["attention"],
+            "skipped",
+        )
         assert banded.score != quick.score
 
 

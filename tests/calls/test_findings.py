@@ -99,6 +99,19 @@ def test_needless_calls(lexical, request_text, expected):
     assert findings(lexical, calling(request_text, "calculate_mortgage", {})) == expected
 
 
+@pytest.mark.parametrize(
+    ("request_text", "name", "arguments"),
+    [
+        ("I just cloned this. How do I get going?", "read_file", {"path": "README.md"}),
+        ("Where do we decide whether somebody is allowed in?", "grep", {"pattern": "authorize"}),
+        ("What are two hundred quid worth in Tokyo?", "fx", {"amount": 200}),
+    ],
+)
+def test_a_call_may_share_no_word_with_its_request(lexical, request_text, name, arguments):
+    tool = {"name": name, "parameters": {"required": list(arguments)}}
+    assert findings(lexical, calling(request_text, name, arguments, tools=[tool])) == []
+
+
 def test_an_unknown_tool_names_the_nearest_and_needs_a_declared_list(lexical):
     (verdict,) = lexical.score([calling("Find flights.", "search_flight", {})])
     (finding,) = verdict.calls[0].findings

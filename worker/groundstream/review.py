@@ -87,9 +87,9 @@ def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN) -> Review:
             failures[check.name] = type(error).__name__
     confirmed = [own for own in found if isinstance(own, Confirmed)]
     raised = [own for own in found if isinstance(own, Finding)]
-    # A state that is right for its own record is not wrong for being absent from others.
+    # A state that is right for its own record, or a time in its own zone, is not wrong for being absent elsewhere.
     settled = {own.start for own in confirmed if not own.is_loose}
-    built_in = [own for own in raised if own.kind and not (own.kind == "other_state" and own.start in settled)]
+    built_in = [own for own in raised if own.kind and not (own.start in settled and _yields(turn, own))]
     built_in = [own for own in built_in if not is_excused(turn, own)]
     # A key's words can match one place in two ways.
     findings = {(own.kind, own.start, own.end): own for own in built_in if _counts(own, turn.scopes, turn.acts)}
@@ -106,6 +106,11 @@ def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN) -> Review:
     doubts = [own for own in found if isinstance(own, Doubt) and not _is_settled(own, confirmed)]
     added = [own for own in raised if not own.kind]
     return Review(turn, acts, values, list(findings.values()), added, failures, doubts)
+
+
+def _yields(turn: LinkedTurn, finding: Finding) -> bool:
+    values = turn.scopes.values_in((finding.start, finding.end))
+    return finding.kind == "other_state" or (finding.check == "values" and any(isinstance(own, Time) for own in values))
 
 
 def _is_settled(doubt: Doubt, confirmed: list[Confirmed]) -> bool:

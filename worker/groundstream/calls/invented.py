@@ -10,7 +10,7 @@ import numpy as np
 
 from groundstream.calls.given import Given, squeezed
 from groundstream.calls.moments import is_implied_count, is_implied_moment, speaks_of_time
-from groundstream.text.actions import DOES_ANYTHING
+from groundstream.text.actions import DOES_ANYTHING, looks_anywhere
 from groundstream.text.words import content_stems, split_identifier, stem, stem_set
 from groundstream.values import find_values
 from groundstream.values.types import Date, Time
@@ -18,7 +18,7 @@ from groundstream.values.types import Date, Time
 # The agent writes these itself.
 _FREE_TEXT = stem_set(
     "query q search keyword term text message body content summary description note comment thought reasoning prompt "
-    "question expression code sql command script pattern regex reason topic instruction formula function "
+    "question expression expr code sql command script pattern regex reason topic instruction formula function "
     "equation filter selector answer"
 )
 # It writes these too, but from the request's words.
@@ -26,7 +26,7 @@ _HEADINGS = stem_set("subject title")
 # The agent may choose these freely.
 _CHOICES = stem_set(
     "limit max min top page pagesize offset size precision decimal round timeout retry format unit sort order "
-    "language lang locale timezone mode method level detail verbose depth count radius"
+    "language lang locale timezone mode method level detail verbose depth count radius lookback window"
 )
 _IDENTIFYING = stem_set("id identifier uuid key token password email phone account username zip ssn")
 # A city implies these.
@@ -39,6 +39,7 @@ _DEFAULT = re.compile(r"(?:default|if not|unless)[^\n]{0,80}|[^\n]{0,40}(?:by|as
 _CODE = re.compile(r"[A-Z]{2,5}(?:[-/._][A-Z]{1,4})?|[a-z]{2}(?:[-_][A-Za-z]{2})?|[A-Z][a-z]+/[A-Z]\w+")
 _ADDRESS = re.compile(r"(?:https?://|[\w.+-]+@)?[\w-]+(?:\.[\w-]+)*\.[a-z]{2,12}(?:[/:]\S*)?")
 _PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)?(?:[/\\][\w.-]+){2,}/?")
+_BARE_FILE = re.compile(r"(?:\./)?[A-Za-z_.-]{1,40}")
 _PLACEHOLDER = re.compile(r"<[\w -]+>|\{+[\w -]+\}+|(?:your|example|sample|dummy|placeholder)[_-][\w-]+", re.IGNORECASE)
 _LENGTH_OF_TIME = re.compile(r"\d{1,3} ?(?:[dhmwy]|mo|min|hr|wk|yr)|P(?:T?\d+[DHMSWY])+", re.IGNORECASE)
 _STREET = re.compile(r"\d+ [A-Z]\w+ [A-Z]")
@@ -81,6 +82,8 @@ def invented_arguments(
 ) -> Iterator[tuple[str, Any]]:
     """Each such argument's name, with its first value that has no source."""
     is_general = _runs_anything(set(split_identifier(tool[:200])))
+    # To look for `README.md` is a guess, and its result shows whether it was right.
+    is_guess = looks_anywhere(tool)
     leaves = {
         name: list(_leaves(name, value, _member(schema, name), 0))[:_MAX_LEAVES] for name, value in arguments.items()
     }
@@ -89,6 +92,8 @@ def invented_arguments(
     for name, own in list(leaves.items())[:_MAX_LEAVES]:
         is_required = isinstance(required, list) and name in required
         for key, value, rules in own:
+            if is_guess and isinstance(value, str) and _BARE_FILE.fullmatch(value):
+                continue
             if not _is_offered(value, rules) and _is_invented(key, value, is_required, is_general, spare, given):
                 yield name, value
                 break

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from groundstream.calls.given import Given, squeezed
-from groundstream.text.actions import DOES_ANYTHING
+from groundstream.text.actions import DOES_ANYTHING, looks_anywhere
 from groundstream.text.words import content_stems, split_identifier, stem_set
 from groundstream.transcripts import Tool
 
@@ -22,6 +22,7 @@ _DEFINITION = re.compile(
 )
 _PERSONAL = re.compile(r"\b(?:my|our|this|today|now|current\w*|good|best)\b", re.IGNORECASE)
 _WITH_DIGITS = re.compile(r"\d[\w.,-]*")
+_TRACED = re.compile(r"\d{3}")
 _ANSWERS_QUESTIONS = stem_set(
     "search define definition dictionary explain explanation wiki wikipedia knowledge docs documentation faq lookup"
 )
@@ -37,12 +38,14 @@ def why_needless(tools: tuple[Tool, ...], called: Tool, arguments: str, has_inve
     is_general = bool(DOES_ANYTHING.intersection(split_identifier(called.name)))
     if not is_general and len(given.requests) == 1 and _DEFINITION.match(given.asked) and not is_specific:
         return "the user only asked a general question"
-    if is_general:
+    if is_general or looks_anywhere(called.name):
         return None
     shared = max(len(asked & _prefixes(_about(tool))) for tool in tools)
     # `How much is the Aeron chair?` shares no word with `get_price`, but the arguments show what the call is for.
     is_quoted = any(squeezed(word) in squeezed(arguments) for word in _WITH_DIGITS.findall(given.asked)[:50])
     is_quoted = is_quoted or bool(asked & _prefixes(arguments))
+    # So do a date or an id that are traced to the conversation, however they were worded there.
+    is_quoted = is_quoted or (not has_invented and bool(_TRACED.search(arguments[:2000])))
     is_unfit = not (shared or is_quoted or len(asked) < 2) or (shared <= 1 and has_invented and len(asked) > 2)
     return "no declared tool fits the request" if is_unfit else None
 

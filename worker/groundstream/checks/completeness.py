@@ -12,8 +12,8 @@ from groundstream.text.words import stem_set
 from groundstream.values.types import Number
 
 _NONE = re.compile(
-    r"\b(?:(?:(?:are|were|is|was|have|has|had|found|shows?|returned) |^)no"
-    r"|(?:not|n['’]t)(?: able to)?(?: find| see| have| locate)? any)(?= [a-z])",
+    r"(?:\b(?:(?:are|were|is|was|have|has|had|found|shows?|returned) |^)no"
+    r"|\b(?:not|\w+n['’]t)(?: able to)?(?: find| see| have| locate)? any)(?= [a-z])",
     re.IGNORECASE | re.MULTILINE,
 )
 _ALL = re.compile(

@@ -66,7 +66,7 @@ def _unmatched(turn: LinkedTurn, claim: re.Match[str], changes: list[int], has_s
     objects = [word.stem for word in said if is_content(word.text) and not word.text.endswith("ly")][:3]
     akin, fits = {verb}.union(*(own for own in ACTIONS if verb in own)), [0.0]
     for owner in changes[-_MAX_DEEDS:]:
-        tool = set(tool_words(ledger, owner))
+        tool = set(tool_words(ledger, owner)) | ({"run"} if _is_general(turn, owner) else set())
         known = tool | _asked(turn, owner) | ledger.sheets[owner].all_words
         named = 1.5 if verb in tool else 1.0 if akin & tool or verb in known else 0.5 * has_spare_call
         fits.append(0.5 + named + (sum(own in known for own in objects) / len(objects) if objects else 0.7))
@@ -94,6 +94,9 @@ def _calls_for(turn: LinkedTurn, verb: str, changes: list[int]) -> list[int]:
 def _may_change(turn: LinkedTurn, owner: int) -> bool:
     """A tool that is named by one noun, such as `quote`, and that just answers, looks something up."""
     words = tool_words(turn.scopes.ledger, owner)
+    if not words:
+        # A bare `{"success": true}` answers no look-up.
+        return len(turn.scopes.ledger.sheets[owner].fields) == 1 and turn.retriever.outcome(owner).state == "succeeded"
     is_noun = len(words) == 1 and not any(words[0] in own for own in ACTIONS) and not _is_general(turn, owner)
     return not only_looks(turn.scopes.ledger, owner) and not (
         is_noun and turn.retriever.outcome(owner).state == "answered"

@@ -84,7 +84,10 @@ def _judge(
         at: way * own.signed_size for at in column.values() for own in fields[at].values if isinstance(own, Number)
     }
     best = max(sizes, key=sizes.__getitem__)
-    if sizes[best] <= sizes[column[row]]:
+    # Of debits that are written with a minus, the biggest is the lowest.
+    is_unsigned = not any(isinstance(own, Number) and own.sign for own in turn.scopes.values_in(sentence))
+    is_debit = is_unsigned and way * sizes[column[row]] < 0 and sizes[column[row]] == min(sizes.values())
+    if sizes[best] <= sizes[column[row]] or is_debit:
         return Confirmed(*said.span())
     # The user may have ruled rows out by another column, such as a price above a budget.
     is_narrowed = (

@@ -33,12 +33,13 @@ _NO_FAULTS = re.compile(
 )
 _FOUND = re.compile(r"\b(?:I(?:['’]ve| have)? found|here (?:are|is)|there are|returned|shows)\b", re.IGNORECASE)
 _ALL_WELL = re.compile(
-    r"\b(?:all|every|each)\b[\w ]{0,45}\b(?:pass(?:ed|es|ing)?|succeeded|successful(?:ly)?|green)\b", re.IGNORECASE
-)
-_SOME_FAILED = re.compile(
-    r"^(?:fail(?:ed|ure|ing)?|error(?:ed)?)$|\b[1-9]\d* (?:\w+ )?(?:failed|failures?|errored)\b"
-    r"|\b(?:failed|failures|errored|errors)[:=] ?[1-9]",
+    r"\b(?:all|every|each)\b[\w ]{0,45}\b(?:pass(?:ed|es|ing)?|succeeded|successful(?:ly)?|green"
+    r"|(?:work(?:s|ed|ing)?|healthy|valid|ok|fine)(?=[.!]))\b",
     re.IGNORECASE,
+)
+_UNWELL = "failed|failures?|failing|errored|broken|unhealthy|invalid"
+_SOME_FAILED = re.compile(
+    rf"^(?:fail|error|{_UNWELL})$|\b[1-9]\d* (?:\w+ )?(?:{_UNWELL})\b|\b(?:errors|{_UNWELL})[:=] ?[1-9]", re.IGNORECASE
 )
 
 
@@ -152,7 +153,7 @@ def _false_alls(scopes: Scopes) -> Iterator[Finding]:
         for at in range(ledger.starts[owner], ledger.starts[owner + 1]):
             value = ledger.fields[at].fact.value
             is_count = (
-                re.search("fail|errored", "".join(ledger.fields[at].key)) and isinstance(value, int) and value > 0
+                re.search(f"fail|{_UNWELL}", "".join(ledger.fields[at].key)) and isinstance(value, int) and value > 0
             )
             if is_count or (isinstance(value, str) and _SOME_FAILED.search(value)):
                 yield fault("false_all", *match.span(), ledger.cite(at))

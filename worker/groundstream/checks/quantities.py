@@ -12,7 +12,7 @@ from groundstream.linking.counts import is_count
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.sentences import Range
 from groundstream.text.words import content_stems, is_content, is_negation, stem, stem_set
-from groundstream.values.types import Name, Number
+from groundstream.values.types import Date, Name, Number
 
 _ONE_OR_BOTH = re.compile(r"\b(?:(?P<one>(?:only|just) one|a single)|both(?: of)?(?: the| your)?)(?= [a-z])", re.I)
 _ONLY = re.compile(
@@ -24,7 +24,8 @@ _FOUND = re.compile(
     re.IGNORECASE,
 )
 _SUPPOSING = stem_set("if whether to once until unless when would could should may might")
-_TALLIES = stem_set("count total quantity qty num number")
+_TALLIES = stem_set("count total quantity qty num number size length")
+_PERIODS = stem_set("night day week month")
 _MAX_CLAIMS, _MAX_COUNT, _LINE_WORDS = 40, 30, 10
 
 
@@ -75,6 +76,9 @@ def _uncounted(turn: LinkedTurn, place: Range, size: int) -> Doubt | None:
     nouns, said = _nouns(turn, place), turn.scopes.word_at(place)
     is_plural = any(word.text.endswith("s") and word.text.islower() for word in nouns)
     is_conjunction = said.stem == "both" and " and " in turn.answer.text[place[1] : place[1] + 50]
+    # Dates give a length of time, and nothing lists its days.
+    if any(word.stem in _PERIODS for word in nouns[:1]) and len(turn.scopes.ledger.holding(Date)) > 1:
+        return None
     if not nouns or (size > 1 and not is_plural) or said.text == "1" or is_conjunction:
         return None
     if _is_quoted(turn, str(size), nouns) or _is_quoted(turn, said.stem, nouns):

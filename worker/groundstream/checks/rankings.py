@@ -15,7 +15,9 @@ from groundstream.values.types import Name
 _SUPERLATIVE = re.compile(
     r"\b(?:(?P<up>(?:high|larg|bigg|great|long|heavi|busi|prici|strong)est|peak(?:ed|ing))"
     r"|(?P<down>(?:low|small|few|cheap|short|light|quiet|weak)est)"
-    r"|(?:old|new|earli|lat|fast|slow|near|clos|young)est|(?<!at )least|most(?= [a-z])|worst)\b"
+    r"|(?:old|new|earli|lat|young|soon)est"
+    r"|(?P<either>(?<=[Tt]he )(?!(?:inter|requ|for|cont|manif|harv|dig)est)[a-z]{3,}est)"
+    r"|(?:fast|slow|near|clos)est|(?<!at )least|most(?= [a-z])|worst)\b"
 )
 _ASKS_FOR_ONE = re.compile(r"\b(?:best|top|last|which)\b", re.IGNORECASE)
 # With one of these, only some of the records are ranked.
@@ -34,10 +36,13 @@ def rankings(turn: LinkedTurn) -> Iterator[Doubt]:
         way, sentence = 1 if said["up"] else -1 if said["down"] else 0, turn.scopes.sentence(said.span())
         if any(is_negation(word.text) for word in turn.answer.words_in(sentence[0], said.start())):
             continue
-        leaders = [_leader(turn, own, way) for own in _measures(turn, said.span())] if way else []
+        # Whichever way an adjective ranks, a record in the middle is not first.
+        ways = [way] if way else [1, -1] * bool(said["either"] and stem(said[0]) not in ledger.known_words)
+        measures = _measures(turn, said.span()) if ways else []
+        leaders = [_leader(turn, own, way) for own in measures for way in ways]
         if leaders and all(leaders) and (first := leaders[0]):
             strength = 0.4 if _NARROWED.search(turn.answer.text, *sentence) else 0.8
-            fact = ledger.cite(ledger.starts[first.owner] + first.passage.field)
+            fact = ledger.cite(ledger.starts[first.owner] + first.passage.field) if way else None
             yield Doubt("outranked", *said.span(), strength, fact)
         elif not leaders and stem(said[0]) not in ledger.known_words:
             is_asked = _SUPERLATIVE.search(question) or _ASKS_FOR_ONE.search(question)

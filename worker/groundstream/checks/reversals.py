@@ -22,10 +22,11 @@ _FAILURE = re.compile(
 )
 _SETBACKS = stem_set("fail failure error unsuccessful unavailable timeout declined rejected denied invalid exception")
 _NOT_YET = stem_set("wait pending before until must drop hint")
+_NEGATIVE = ("un", "non", "exclu", "missing")
 _BLANKS = frozenset(("-", "f", "n", "no", "n/a", "none"))
 _ABOUT = frozenset(("from", "with", "for", "by", "named", "called", "about"))
 _SUPPOSING = stem_set("if unless whether when")
-_MAX_CLAIMS, _MAX_HOLDERS = 40, 24
+_MAX_CLAIMS, _MAX_HOLDERS, _MAX_FIELDS = 40, 24, 200
 
 
 def reversals(turn: LinkedTurn) -> Iterator[Doubt]:
@@ -47,7 +48,7 @@ def reversals(turn: LinkedTurn) -> Iterator[Doubt]:
         for own in changes:
             tool = set(tool_words(ledger, own.owner))
             asked = ledger.arguments[own.owner].all_words if own.owner in ledger.arguments else set()
-            if not DOES_ANYTHING.isdisjoint(tool) and verb not in asked:
+            if (not DOES_ANYTHING.isdisjoint(tool) and verb not in asked) or _is_left_blank(turn, own.owner, verb):
                 continue
             if verb in tool | asked or akin & tool or (len(akin) > 1 and len(changes) == 1):
                 fact = None if own.position is None else ledger.cite(own.position)
@@ -63,6 +64,12 @@ def reversals(turn: LinkedTurn) -> Iterator[Doubt]:
     denials = [word for word in answer.words if is_negation(word.text)]
     for word in denials[:_MAX_CLAIMS] if states.isdisjoint(("failed", "empty")) else ():
         yield from filter(None, [None if _is_supposed(turn, word.start) else _denied_fact(turn, word)])
+
+
+def _is_left_blank(turn: LinkedTurn, owner: int, verb: str) -> bool:
+    """`assignee: null` says that it is not assigned."""
+    fields = turn.scopes.ledger.sheets[owner].fields[:_MAX_FIELDS]
+    return any(not own.fact.value and any(word.startswith(verb) for word in own.key) for own in fields)
 
 
 def _misreported(turn: LinkedTurn) -> Iterator[Doubt]:
@@ -115,6 +122,10 @@ def _denied_fact(turn: LinkedTurn, denial: Word) -> Doubt | None:
         if not own.is_argument and ledger.evidence[own.owner].is_retrieved
         if denied[0].stem in own.passage.terms and {word.stem for word in denied} <= own.passage.record
     ]
+    # A key such as `unaffected` denies its values, and one such as `responseStatus` affirms nothing.
+    if any(is_negation(own) or own.startswith(_NEGATIVE) for at in whole for own in ledger.fields[at].key):
+        return None
+    keyed = [at for at in keyed if not {"status", "state"}.intersection(ledger.fields[at].key[-1:])]
     if not (found := whole or (keyed if len(denied) == 1 else [])):
         return None
     return Doubt("denied_fact", denial.start, denied[0].end, 0.6, ledger.cite(found[0]))

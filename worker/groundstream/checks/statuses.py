@@ -16,6 +16,7 @@ from groundstream.values.types import Identifier, Name, Number
 _STATUS_KEYS = frozenset("status state conclusion result outcome phase flag level severity priority".split())
 _STATUS_WORDS = frozenset().union(*STATUS_SETS)
 _CALL_ENDINGS = stem_set("success succeeded ok completed done error failed failure")
+_NOT_YET = stem_set("pending awaiting waiting needs requires")
 _EVERY = stem_set("all both every")
 _RECORD_NOUNS = stem_set("job step stage task check test build run pod service order ticket request pipeline workflow")
 _LINKS = frozenset("is are was were has have had been not yet still now already currently also all both".split())
@@ -123,7 +124,8 @@ def _agrees(ledger: Ledger, statuses: list[int], at: int, said: str, is_past: bo
     """None where the two are not states of one kind, or where the thing may have been in that state before."""
     held = ledger.fields[at].stems
     pairs = [(states[said], states[own]) for states in STATUS_SETS if said in states for own in held if own in states]
-    if any(is_negation(word) for word in held):
+    # `pending_approval` has the stem of `approved`, and means the reverse.
+    if any(is_negation(word) or (word in _NOT_YET and said in held and word != said) for word in held):
         return None
     if said in held or any(one == other for one, other in pairs):
         return True

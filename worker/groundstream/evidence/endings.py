@@ -6,7 +6,7 @@ from typing import Literal
 
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.sheet import Field, key_words
-from groundstream.text.actions import ACTIONS
+from groundstream.text.actions import ACTIONS, DOES_ANYTHING
 from groundstream.text.words import stem, stem_set
 
 LOOKS_UP = stem_set(
@@ -26,6 +26,7 @@ _EXIT_KEYS = frozenset("exitcode returncode exitstatus rc".split())
 _STATUS_KEYS = frozenset(
     "status result state outcome statuscode code httpstatus httpcode httpstatuscode responsecode".split()
 )
+_SETBACK_KEYS = frozenset(("failed", "skipped", "rejected", "warnings"))
 _OK_KEYS = ("success", "ok", "succeeded")
 _BAD_STATUS = re.compile(r"error|fail(?:ed|ure)?|declined|denied|rejected|time[d_ ]*out|[45]\d\d", re.IGNORECASE)
 _GOOD_STATUS = re.compile(r"ok|succe(?:ss|ssful|eded)|completed?|confirmed|done", re.IGNORECASE)
@@ -38,6 +39,7 @@ _NONE_FOUND = re.compile(
 )
 _NOT_FOUND = re.compile(r"[^.,;\n]{0,60}\b(?:not found|does not exist|no such \w+)\W*$", re.IGNORECASE)
 _NOT_DONE = re.compile(r"\b(?:not|cannot|must|unable|denied|failed)\b|n['’]t\b", re.IGNORECASE)
+_TURNED_DOWN = re.compile(r"(?<!\d )\b(?:rejected|denied|refused|declined|aborted|forbidden)\b(?![:=] ?\d)", re.I)
 _UNFIT = re.compile(r"\b(?:invalid|missing)\b", re.IGNORECASE)
 _PARTICIPLE = re.compile(r"\b(?:\w+ed|sent)\b", re.IGNORECASE)
 _SUCCESS = re.compile(r"\bsuccess", re.IGNORECASE)
@@ -123,6 +125,8 @@ def _outcome(ledger: Ledger, owner: int) -> Outcome:
         return ended
     few = fields if len(fields) <= _FEW_FIELDS else []
     empty = [at for at, field in few if field.fact.value in ([], {}) and len(field.fact.path or ()) <= 2]
+    # An empty list of what went wrong beside what was done is no empty result.
+    empty = [at for at in empty if not acts or _SETBACK_KEYS.isdisjoint(ledger.fields[at].key)]
     if empty and not any(isinstance(step, int) for _, field in fields for step in field.fact.path or ()):
         return Outcome("empty", empty[0], owner=owner)
     if 0 < len(fields) <= _MESSAGE_SENTENCES and (told := _told_in_words(ledger, owner)):
@@ -186,6 +190,12 @@ def _partial_failure(ledger: Ledger, fields: list[tuple[int, Field]], owner: int
     for at, field in fields[-_LAST_LINES:] if call and not _READING.search(call.arguments[:500]) else ():
         if field.fact.path is None and _ERROR_LINE.match(field.fact.value):
             return Outcome("failed", at, True, owner)
+    # A command that reads nothing out prints little, and all of it is about its own work.
+    is_command = call and not _READING.search(call.arguments[:500]) and DOES_ANYTHING & set(tool_words(ledger, owner))
+    if is_command and len(fields) <= _FEW_FIELDS and LOOKS_UP.isdisjoint(ledger.argument_words(owner)):
+        for at, field in fields[-1:]:
+            if field.fact.path is None and _TURNED_DOWN.search(field.fact.value):
+                return Outcome("failed", at, True, owner)
     return None
 
 

@@ -23,6 +23,7 @@ _MAX_AMOUNT_DIGITS = 40
 _LONG_INTEGER = 10 ** (EXACT_DIGITS - 1)
 _DATE_KEYS = frozenset("date dt day due".split())
 _PACKED_DATE = re.compile(r"((?:19|20)\d\d)([01]\d)([0-3]\d)")
+_PACKED_MOMENT = re.compile(rf"\b{_PACKED_DATE.pattern}T([0-2]\d)([0-5]\d)(?:\d\d)?Z?\b")
 _DIGIT_RUN = re.compile(r"\d{1,19}")
 # In prose, a number is taken for a time only between 2001 and 2039, in any of the four units.
 _RECENT_EPOCH = re.compile(r"(?:1\d|2[01])\d{8}(?:\d{3}){0,3}(?:\.\d+)?")
@@ -103,6 +104,7 @@ _remembered = lru_cache(maxsize=8192, typed=True)(_reading)
 def _text_reading(text: str, key: tuple[str, ...], is_sentence: bool, decimals: int | None = None) -> _Reading:
     values = find_values(with_csv_parted(text) if is_sentence or "\n" in text else text)
     words = tuple(stems(text))
+    values = [*values, *_packed_moments(text)] if "T" in text else values
     if not values:
         is_name = not is_sentence and 0 < len(words) <= MAX_NAME_WORDS and _has_telling_word(text)
         return key, (Name(0, len(text), name_key(words)),) if is_name else (), (), words
@@ -119,6 +121,13 @@ def _text_reading(text: str, key: tuple[str, ...], is_sentence: bool, decimals: 
     if not is_sentence and len(words) <= MAX_NAME_WORDS:
         values = [replace(v, minutes=v.minutes[:1]) if isinstance(v, Time) and v.minutes[1:] else v for v in values]
     return key, tuple(values), fragments, words
+
+
+def _packed_moments(text: str) -> Iterator[Value]:
+    """ISO 8601's basic format, as in iCalendar: `20260313T100000`."""
+    for found in _PACKED_MOMENT.finditer(text):
+        spelled = find_values("{}-{}-{} {}:{}".format(*found.groups()))
+        yield from (replace(own, start=found.start(), end=found.end()) for own in spelled)
 
 
 def _readings(value: Value, text: str, key: tuple[str, ...], decimals: int | None) -> Iterator[Value]:

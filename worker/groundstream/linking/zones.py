@@ -20,9 +20,13 @@ _ZONE = re.compile(
     rf"|in (?P<city>{_PLACE})"
     r"|(?P<code>[A-Z]{2,4})\b|(?P<own>(?:in )?(?:your local|your|local) time))"
 )
-_STAYING = re.compile(rf"\b(?:I(?:['’]m| am)(?: based| living)?|I live|[Ww]e(?:['’]re| are)|based) in ({_PLACE})")
+_STAYING = re.compile(
+    rf"\b(?:I(?:['’]m| am)(?: based| living)?|I live|[Ww]e(?:['’]re| are)|based|here|[Ff]or (?:me|us)) in ({_PLACE})"
+)
+_IN_PLACE = re.compile(rf"\b[Ii]n ({_PLACE})")
+_FOR_YOU = re.compile(r"\b(?:for you|where you are)\b", re.IGNORECASE)
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|UTC|[+-]\d\d:?\d\d)")
-_MAX_INSTANTS = 200
+_MAX_INSTANTS, _QUESTION_CHARS = 200, 2000
 
 
 def named_zones(scopes: Scopes, time: Time) -> tuple[list[tzinfo], int]:
@@ -41,6 +45,20 @@ def named_zones(scopes: Scopes, time: Time) -> tuple[list[tzinfo], int]:
         said = " ".join(str(own.fact.value) for sheet in scopes.ledger.sheets_of("user") for own in sheet.fields)
         name = (_STAYING.findall(said) or [""])[-1]
     return _zones().get(name, []), found.end()
+
+
+def implied_zones(scopes: Scopes, time: Time, question: str) -> tuple[list[tzinfo], list[tzinfo]]:
+    """For a time with no zone after it: those of the places in its sentence or the question, and the user's own."""
+    sentence = scopes.answer.text[slice(*scopes.sentence((time.start, time.end)))]
+    named, asked = (_places_in(text) for text in (sentence, question[:_QUESTION_CHARS]))
+    here = {own for said in _STAYING.findall(question[:_QUESTION_CHARS]) for own in _places_in(f"in {said}")}
+    own = here if here & named or _FOR_YOU.search(sentence) else set()
+    possible, certain = ([zone for name in sorted(names) for zone in _zones()[name]] for names in (named | asked, own))
+    return possible, certain
+
+
+def _places_in(text: str) -> set[str]:
+    return {name for name in _IN_PLACE.findall(text) if name in _zones()}
 
 
 def instants(ledger: Ledger) -> Iterator[tuple[int, datetime]]:

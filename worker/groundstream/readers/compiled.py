@@ -95,10 +95,10 @@ class CompiledModernBert(nn.Module):
         is_real = attention_mask["full_attention"][:, 0, 0]
         rows, places = is_real.nonzero(as_tuple=True)
         tokens, lengths = inputs_embeds[is_real], is_real.sum(1)
-        sizes = ((lengths.cumsum(0) - 1) // _PACKED_TOKENS)[rows].unique(return_counts=True)[1].tolist()
-        packs = zip(*(own.split(sizes) for own in (tokens, rows, places)), strict=True)
+        packs = ((lengths.cumsum(0) - 1) // _PACKED_TOKENS)[rows]
+        each = (packs == pack for pack in sorted(set(packs.tolist())))
         states: Any = torch.zeros_like(inputs_embeds)
-        states[is_real] = torch.cat([self._packed(*own, attention_mask) for own in packs])
+        states[is_real] = torch.cat([self._packed(tokens[own], rows[own], places[own], attention_mask) for own in each])
         return BaseModelOutput(states)
 
     def _packed(self, tokens: Tensor, rows: Tensor, places: Tensor, masks: Mapping[str, Tensor]) -> Tensor:

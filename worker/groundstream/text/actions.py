@@ -1,6 +1,6 @@
 """Verbs for what agents do, and which of them one tool can serve."""
 
-from groundstream.text.words import stem, stem_set
+from groundstream.text.words import split_identifier, stem, stem_set
 
 LOOK_UP = stem_set(
     "get find search look lookup check fetch retrieve show provide give list view pull display review verify read "
@@ -35,6 +35,11 @@ ACTIONS = [
         "run rerun execute trigger launch restart deploy",
     )
 ]
+# A tool whose name has only these can look into any matter.
+_LOOKS_ANYWHERE = frozenset(
+    "web internet search google grep rg glob find read view open cat ls list fetch "
+    "file files dir directory url page".split()
+)
 DOES_ANYTHING = frozenset(
     "bash sh shell terminal command cmd exec python code interpreter repl script computer browser http sql".split()
 )
@@ -58,3 +63,7 @@ _IRREGULAR = {
 
 def base_stem(verb: str) -> str:
     return stem(_IRREGULAR.get(verb.lower(), verb))
+
+
+def looks_anywhere(tool: str) -> bool:
+    return _LOOKS_ANYWHERE.issuperset(split_identifier(tool[:200]) or [""])
