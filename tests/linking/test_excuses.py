@@ -36,6 +36,12 @@ def test_a_value_that_the_facts_come_to_is_no_finding(call, frame, right, wrong)
     assert (findings([call], frame.format(right)), findings([call], frame.format(wrong))) == ([], [wrong])
 
 
+def test_a_column_that_counts_the_rows_states_nothing():
+    ranked = ("top", [{"rank": n, "city": city} for n, city in enumerate(["World", "Oslo", "Graz"], 1)], {})
+    table = "| # | City |\n|---|---|\n| 1 | Oslo |\n| {} | Graz |"
+    assert (findings([ranked], table.format(2)), findings([ranked], table.format(17))) == ([], ["17"])
+
+
 def test_a_later_change_outdates_what_an_earlier_result_said():
     assert findings([ORDER], "Order 4 is recurring.") == ["recurring"]
     assert findings([ORDER, CHANGED], "Order 4 is recurring.") == []

@@ -32,6 +32,7 @@ _UNHELD = {
 }
 _OF_A_STATE = frozenset(("flipped_flag", "disputed_flag", "null_affirmed", "other_state", "wrong_status"))
 _PERIODS = {"week": 7, "fortnight": 14, "dozen": 12, "annual": 12, "year": 12}
+_ROW_NUMBER = re.compile(r"\|[ *#]*([1-9]\d?)[ *.]*\|")
 _PARTS = re.compile(r"[^\W_]+")
 _MAX_QUANTITY, _MAX_QUANTITIES = 31, 4
 _MAX_FIELDS = 2000
@@ -43,6 +44,8 @@ def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
     if finding.kind == "null_denied":
         return not _has_flags(turn, finding)
     value = next(iter(turn.scopes.values_in((finding.start, finding.end))), None)
+    if isinstance(value, Number) and _numbers_a_row(turn, value):
+        return True
     if isinstance(value, Number) and finding.kind == "unknown_small_number" and is_count(turn.scopes, value):
         # The `quantities` check weighs what is left of the doubt.
         return value.size in any_counts(turn) or has_text_for(turn, int(value.size))
@@ -50,6 +53,17 @@ def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
         is_repeated = _is_worked_out_elsewhere(turn, value) or _is_price_times_quantity(turn, value)
         return is_repeated or is_one_step_away(turn, value, _UNHELD[finding.kind])
     return finding.kind == "unknown_id" and isinstance(value, Identifier) and _is_put_together(turn, value)
+
+
+def _numbers_a_row(turn: LinkedTurn, number: Number) -> bool:
+    """The first cells of a table count its rows from 1."""
+    text = turn.answer.text
+    line = text.rfind("\n", 0, number.start) + 1
+    if not (own := _ROW_NUMBER.match(text, line)) or own.start(1) != number.start:
+        return False
+    above = text[:line].splitlines()[-int(own[1]) :]
+    counted = [(found := _ROW_NUMBER.match(row)) and int(found[1]) for row in above]
+    return counted == [None, *range(1, int(own[1]))] and "--" in above[0]
 
 
 def _may_be_reckoned(turn: LinkedTurn, number: Number, finding: Finding) -> bool:

@@ -10,7 +10,7 @@ from groundstream.profiles.heads import logit, sigmoid
 from groundstream.profiles.profile import Profile
 from groundstream.readers.base import CLAIMS, Floats
 from groundstream.readers.lexical import as_matrix
-from groundstream.readers.observation import Observation
+from groundstream.readers.observation import Flags, Observation
 from groundstream.readers.pairs import PairReading
 from groundstream.scoring.claim_features import Stated, blend_features, blended, claim_features, pooled, steadied
 from groundstream.scoring.details import detail_features, new_words
@@ -30,6 +30,7 @@ from groundstream.scoring.weighing import (
 # The logarithm of one more than 15 facts, and the logit of a claim that a believed check disputes.
 _FEW_FACTS, _BELIEVED = 2.8, 1.2
 _STRONG_DOUBT = 0.75
+_THROUGHOUT_CLAIMS, _THROUGHOUT_SHARE = 3, 0.75
 
 
 @dataclass(frozen=True)
@@ -53,17 +54,9 @@ class ClaimScorer:
             signals = first_signals(stated, look.logits, features, details, doubts)
             logits = self.profile.linear[f"{CLAIMS}.first"].logits(by_kind_of_turn(stated, signals))[:, 0]
             look = FirstLook(logits, signals, marks_of(stated, details, doubts))
-        is_final = f"{CLAIMS}.claim" not in self.profile.linear
-        if seen.columns["evidence_size"][0] > _FEW_FACTS or (look.signals is None and not is_final):
+        if look.signals is None and f"{CLAIMS}.claim" in self.profile.linear:
             return look
-        # A check that had only a few facts to go by is believed.
-        is_disputed = np.zeros(len(seen.stems), dtype=bool)
-        for kind, words in seen.findings:
-            is_disputed[words.start : words.stop] |= (
-                kind not in DOUBTFUL_KINDS and FINDING_TYPES[kind] != "missing_tool"
-            )
-        is_disputed |= doubts >= _STRONG_DOUBT
-        floors = np.array([_BELIEVED if is_disputed[own].any() else -np.inf for own in stated.words], np.float32)
+        floors = np.where(_believed(seen, stated, doubts), _BELIEVED, -np.inf).astype(np.float32)
         return replace(look, logits=np.maximum(look.logits, floors), floors=floors)
 
     def cheap_logits(self, seen: Observation, stated: Stated, lexical: Floats) -> Floats:
@@ -92,3 +85,15 @@ class ClaimScorer:
     def claims(self, logits: Floats, turn: float) -> Floats:
         """On the turn's scale, so that the worst claim has the turn's score."""
         return sigmoid(logits - logits.max() + logit(np.array(turn))) if len(logits) else logits
+
+
+def _believed(seen: Observation, stated: Stated, doubts: Floats) -> Flags:
+    """The disputed claims, where the checks had only a few facts to go by or dispute nearly all of the answer."""
+    is_disputed = np.zeros(len(seen.stems), dtype=bool)
+    for kind, words in seen.findings:
+        is_disputed[words.start : words.stop] |= kind not in DOUBTFUL_KINDS and FINDING_TYPES[kind] != "missing_tool"
+    has_few_facts = seen.columns["evidence_size"][0] <= _FEW_FACTS
+    is_disputed |= has_few_facts & (doubts >= _STRONG_DOUBT)
+    claims: Flags = np.array([is_disputed[own].any() for own in stated.words])
+    is_throughout = claims.sum() >= _THROUGHOUT_CLAIMS and claims.mean() > _THROUGHOUT_SHARE
+    return claims & bool(has_few_facts or is_throughout)
