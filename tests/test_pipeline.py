@@ -1,3 +1,4 @@
+import gc
 import json
 
 import pytest
@@ -69,6 +70,15 @@ def test_an_answer_that_is_wrong_throughout_does_not_excuse_itself(pipeline, fra
     answer = "".join(frame.format(n=n, price=50_000 + 613 * n) for n in range(count))
     (verdict,) = pipeline.score([chat(user("Prices?"), *calls, assistant(answer))])
     assert (verdict.status, "supported" in {claim.state for claim in verdict.claims}) == ("hallucinated", False)
+
+
+def test_the_callers_setting_of_the_collector_comes_back(lexical):
+    before = gc.get_threshold()
+    gc.set_threshold(701, 9, 8)
+    lexical.score([RIGHT])
+    after = gc.get_threshold()
+    gc.set_threshold(*before)
+    assert after == (701, 9, 8)
 
 
 @given(answer=answers, context=st.just(STOCK) | json_values, tools=st.sampled_from([None, []]))

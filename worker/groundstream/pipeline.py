@@ -11,6 +11,7 @@ from typing import Any
 
 from groundstream.answer.structure import Answer
 from groundstream.calls.review import review_calls
+from groundstream.collector import collecting_seldom
 from groundstream.errors import DetectorError, RecordError
 from groundstream.events import Signal, Verdict
 from groundstream.evidence.cache import ContextCache
@@ -114,6 +115,7 @@ class Pipeline:
                 raise RecordError(error.code, f"transcript {number}: {error.message}") from None
         return self.score_turns([turn for transcript in read for turn in transcript.turns()])
 
+    @collecting_seldom()
     def score_turns(self, turns: Iterable[Turn]) -> list[Verdict]:
         return [self.verdict(assessment) for assessment in self.assess(turns, _CHUNK_TURNS)]
 

@@ -12,6 +12,7 @@ import click
 
 from groundstream.cli.options import log_options
 from groundstream.cli.terminal import complain, start_logging
+from groundstream.collector import THRESHOLDS
 from groundstream.errors import GroundstreamError, SettingsError
 
 
@@ -46,5 +47,5 @@ def _commands() -> Iterator[click.Command]:
 def main() -> None:
     """Check what AI agents say against what their tools returned."""
     # A large result makes millions of objects that all stay alive, and the collector would walk them again and again.
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(*THRESHOLDS)
     start_logging()
