@@ -50,7 +50,7 @@ FIT_WORDS = $(BIN)/groundstream fit $(WORD_SETS:%=$(DATA)/%.jsonl) --keep nothin
 	$(call by_file,--weight,agent_runs=3 quintd=0.5) --max-flag-rate toolace_clean_turns.jsonl=1
 CLAIM_SETS := toolace toolace_clean_turns ragtruth_data2txt infotabs_train d2teval ragtruth_qa agents_labelled agents agent_runs
 FIT_CLAIMS = $(BIN)/groundstream fit $(CLAIM_SETS:%=$(DATA)/%.jsonl) --keep words --record-timeout 0 --family agent_runs.jsonl=tau \
-	$(call by_file,--weight,agents_labelled=4 agents=0.75 agent_runs=0.75) \
+	--reader-claims 24000 $(call by_file,--weight,agents_labelled=4 agents=0.75 agent_runs=0.75) \
 	$(call by_file,--reader-share,toolace=2 toolace_clean_turns=2 ragtruth_data2txt=3.5 infotabs_train=1.2 d2teval=0.5) \
 	$(call by_file,--reader-share,ragtruth_qa=0.5 agents_labelled=4 agents=5.5) --reader-share scenarios=3.5 \
 	$(call by_file,--scorer-share,toolace=0.6 toolace_clean_turns=0.35 infotabs_train=0 d2teval=0 ragtruth_qa=0.15) \

@@ -17,13 +17,18 @@ DEBITS = (
 )
 EVENT = ("get_event", "SUMMARY:Offsite\nDTSTART;TZID=Europe/Berlin:20260313T100000", {})
 SAVED = ("library_add", {"saved": {"0": "K4"}, "failed": {}, "collection_size": 23}, {})
+PAID = ("pay", [{"id": 4, "by": "Bo", "sum": 25}, {"id": 5, "by": "Ida", "sum": 10, "owed": 6}], {})
 STAY = ("book_hotel", {"from": "2026-06-03", "until": "2026-06-06", "status": "confirmed"}, {})
 OUTAGE = ("outage", {"affected": ["broadband"], "unaffected": ["mobile"]}, {})
 
 
 def is_suspect(call, answer):
     name, result, given = call
-    messages = [user("I am in Nairobi. Well?"), *exchange("c", name, result, **given), assistant(answer)]
+    messages = [
+        user("I am in Nairobi. Which is the speediest?"),
+        *exchange("c", name, result, **given),
+        assistant(answer),
+    ]
     checked = review(exhibit_of(chat(*messages)))
     return bool(checked.findings) or any(own.strength >= 0.6 for own in checked.doubts)
 
@@ -40,6 +45,7 @@ def is_suspect(call, answer):
         (DEBITS, "The biggest was $142 at Lido.", "The biggest was $60 at Tivo."),
         (EVENT, "The offsite is on March 13 at 10:00.", "The offsite is on March 14 at 10:00."),
         (SAVED, "I found it, and your collection has 23 items.", "Your collection has 25 items."),
+        (PAID, "Ida paid 10.00 and owed 6.00, so she gets 4.00 back.", "Ida paid 25.00."),
         (STAY, "You stay 3 nights from June 3.", "You stay from June 4."),
         (OUTAGE, "The outage does not hit mobile.", "The outage affects phones but not broadband."),
     ],

@@ -123,6 +123,10 @@ def _is_short(passage: Passage) -> bool:
     return len(passage.stems) <= (_SHORT_WORDS if passage.is_whole_field else 1)
 
 
+def _is_row_id(passage: Passage) -> bool:
+    return bool(passage.sizes) and isinstance(passage.column, tuple) and passage.column[-1:] == ("id",)
+
+
 def _refused(turn: LinkedTurn, mention: _Mention) -> Doubt | None:
     """Only a call that failed has the value, and the same tool then took another."""
     holders, evidence = turn.passages.holding(mention.term), turn.scopes.ledger.evidence
@@ -142,6 +146,9 @@ def _outdone(
     passages = turn.passages
     holders = passages.holding(mention.term)
     if not 0 < len(holders) <= _MAX_HOLDERS or passages.holding(as_name(mention.term)):
+        return None
+    # An amount equals an id only by chance.
+    if "." in turn.answer.text[mention.start : mention.end] and all(_is_row_id(own.passage) for own in holders):
         return None
     is_word = isinstance(mention.term, str)
     is_value = all(_is_short(own.passage) or own.is_argument for own in holders) and not mention.is_verb

@@ -77,7 +77,8 @@ def _uncounted(turn: LinkedTurn, place: Range, size: int) -> Doubt | None:
     is_plural = any(word.text.endswith("s") and word.text.islower() for word in nouns)
     is_conjunction = said.stem == "both" and " and " in turn.answer.text[place[1] : place[1] + 50]
     # Dates give a length of time, and nothing lists its days.
-    if any(word.stem in _PERIODS for word in nouns[:1]) and len(turn.scopes.ledger.holding(Date)) > 1:
+    is_period = any(word.stem in _PERIODS for word in nouns[:1])
+    if is_period and len(turn.scopes.ledger.holding(Date)) + sum(type(own) is Date for own in turn.scopes.values) > 1:
         return None
     if not nouns or (size > 1 and not is_plural) or said.text == "1" or is_conjunction:
         return None

@@ -37,7 +37,8 @@ def rankings(turn: LinkedTurn) -> Iterator[Doubt]:
         if any(is_negation(word.text) for word in turn.answer.words_in(sentence[0], said.start())):
             continue
         # Whichever way an adjective ranks, a record in the middle is not first.
-        ways = [way] if way else [1, -1] * bool(said["either"] and stem(said[0]) not in ledger.known_words)
+        is_returned = any(stem(said[0]) in own.all_words for own in ledger.sheets_of("result", "source"))
+        ways = [way] if way else [1, -1] * bool(said["either"] and not is_returned)
         measures = _measures(turn, said.span()) if ways else []
         leaders = [_leader(turn, own, way) for own in measures for way in ways]
         if leaders and all(leaders) and (first := leaders[0]):

@@ -42,7 +42,8 @@ def reversals(turn: LinkedTurn) -> Iterator[Doubt]:
         verb = base_stem(said["verb"])
         akin = {verb}.union(*(own for own in ACTIONS if verb in own))
         is_the_users = answer.text[max(0, said.start() - 4) : said.start()].lower() == "you "
-        if is_the_users or _is_supposed(turn, said.start()) or _is_quoted(turn, said.span()):
+        is_quoted = _is_quoted(turn, said.span()) or any(("not", verb) in own.pairs for own in ledger.sheets)
+        if is_the_users or is_quoted or _is_supposed(turn, said.start()):
             continue
         objects = {word.stem for word in answer.words_in(*turn.scopes.clause(said.span())) if is_content(word.text)}
         for own in changes:

@@ -53,7 +53,9 @@ class Binder:
             return None
         finding = None
         for holder in ranked[relevance[ranked] >= 0.8 * relevance[ranked[0]]]:
-            if not ledger.is_single[holder]:
+            # An amount equals an id only by chance.
+            is_amount = isinstance(value, Number) and bool(value.currencies or value.amounts[0].step < 1)
+            if not ledger.is_single[holder] or (is_amount and ledger.fields[holder].key[-1:] == ("id",)):
                 return None
             kind = "wrong_name" if isinstance(value, Name) else "wrong_record"
             peers = self._also_money(holder, others[ledger.columns[others] == ledger.columns[holder]])

@@ -7,7 +7,7 @@ from math import prod
 from groundstream.evidence.endings import only_looks, tool_words
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.normalize import json_path
-from groundstream.evidence.passages import Placed
+from groundstream.evidence.passages import Placed, term_of
 from groundstream.evidence.sheet import Field, cue
 from groundstream.facts import Fact
 from groundstream.findings import Finding
@@ -85,14 +85,18 @@ def _was_changed_since(turn: LinkedTurn, finding: Finding) -> bool:
     cited = next((at for at, own in enumerate(ledger.evidence) if fact and own.source == fact.source), None)
     if cited is None or fact is None:
         return False
-    said = {word.stem for word in turn.answer.words_in(*turn.scopes.sentence((finding.start, finding.end)))}
+    sentence = turn.scopes.sentence((finding.start, finding.end))
+    said = {word.stem for word in turn.answer.words_in(*sentence)}
+    stated = set(map(term_of, turn.scopes.values_in(sentence))) - {None}
     for owner in (own for own in ledger.arguments if own > cited and not only_looks(ledger, own)):
         given = ledger.arguments[owner].fields
         changed = (own for own in given if " ".join(own.key) == fact.label and own.fact.value != fact.value)
         is_told = any(isinstance(own.fact.value, bool) or said.intersection(own.stems) for own in changed)
         if is_told and turn.retriever.outcome(owner).state != "failed":
             others = [own for own in given if " ".join(own.key) != fact.label]
-            if _may_mean(others, _record_of(ledger, cited, fact)):
+            # The words may be about the record that the call made or changed, and not about the cited one.
+            is_meant = not stated.isdisjoint(term_of(value) for own in others for value in own.values)
+            if is_meant or _may_mean(others, _record_of(ledger, cited, fact)):
                 return True
     return False
 
