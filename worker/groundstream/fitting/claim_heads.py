@@ -33,7 +33,8 @@ from groundstream.scoring.weighing import (
 
 # Scores are probabilities on traffic in which this share of the answers is wrong.
 WRONG_SHARE = 0.25
-_FLAGGED_SHARE = 0.045
+# The threshold flags this share of the true answers that it is set on, and about half as many again of another agent's.
+_FLAGGED_SHARE = 0.035
 # A kind of finding has a precision of its own from this many cases, and starts with as many imagined ones.
 _MIN_CASES = 5
 # An unlabelled answer may be wrong, and a made-up error is easier than a real one.
