@@ -44,8 +44,18 @@ def count_operations():
         if hasattr(module, "out_features"):
             counts.append(2 * inputs[0].numel() * module.out_features)
 
+    def counting(run):
+        def counted(graph, *inputs):
+            # The reader's last layer skips most tokens, so this is a few percent high.
+            counts.append(2 * inputs[0].shape[:2].numel() * graph.weights)
+            return run(graph, *inputs)
+
+        return counted
+
     if torch := sys.modules.get("torch"):
         torch.nn.modules.module.register_module_forward_hook(count)
+    if graphs := sys.modules.get("groundstream.readers.graphs"):
+        graphs.Graph.__call__ = counting(graphs.Graph.__call__)
     return counts
 
 

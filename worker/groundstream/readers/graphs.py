@@ -3,6 +3,7 @@
 Exporting from torch would do the same, but takes ten seconds at every start.
 """
 
+import math
 import sys
 import threading
 from collections.abc import Sequence
@@ -95,8 +96,12 @@ class Graph:
             # Workers on one machine would all take the same cores.
             "ENABLE_CPU_PINNING": False,
         }
-        model = openvino.Core().compile_model(openvino.Model([output], list(inputs)), "CPU", settings)
-        self._request, self._lock = model.create_infer_request(), threading.Lock()
+        model = openvino.Model([output], list(inputs))
+        # How many are in int8, from which the benchmark works out the share of the processor's peak.
+        constants = (own for own in model.get_ops() if own.get_type_name() == "Constant")
+        self.weights = sum(math.prod(own.shape) for own in constants if own.get_element_type() == openvino.Type.u8)
+        self._request = openvino.Core().compile_model(model, "CPU", settings).create_infer_request()
+        self._lock = threading.Lock()
 
     def __call__(self, *inputs: Tensor) -> Tensor:
         with self._lock:
