@@ -104,10 +104,13 @@ def test_needless_calls(lexical, request_text, expected):
     [
         ("I just cloned this. How do I get going?", "read_file", {"path": "README.md"}),
         ("Where do we decide whether somebody is allowed in?", "grep", {"pattern": "authorize"}),
+        ("Which shops keep people waiting longest?", "warehouse", {"statement": "SHOW TABLES"}),
+        ("Now, get the fields from the same PDF.", "form_fields", {"name": "Report2020.pdf"}),
+        ("Show the live NBA scores.", "live_scores", {"sport": "basketball"}),
         ("What are two hundred quid worth in Tokyo?", "fx", {"amount": 200}),
     ],
 )
-def test_a_call_may_share_no_word_with_its_request(lexical, request_text, name, arguments):
+def test_a_right_call_may_hold_what_its_request_does_not_spell(lexical, request_text, name, arguments):
     tool = {"name": name, "parameters": {"required": list(arguments)}}
     assert findings(lexical, calling(request_text, name, arguments, tools=[tool])) == []
 

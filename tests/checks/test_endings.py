@@ -72,6 +72,8 @@ def test_a_negation_in_a_title_is_no_report_of_an_empty_result(answer, is_claim)
         ("cancel_plan", "Plan cancelled, you will not be charged again.", "answered"),
         ("cancel_plan", "The plan cannot be cancelled.", "failed"),
         ("book_seat", "Requested seat is not free.", "failed"),
+        ("grant", {"response": {"statusCode": 403, "body": "ask the owner"}}, "failed"),
+        ("probe", {"site": {"statusCode": 403, "host": "shop"}}, "answered"),
         ("update_task", "Task updated.", "succeeded"),
         ("get_policy", "Opened software is not refundable.", "answered"),
         ("weather", "No rain is expected.", "answered"),

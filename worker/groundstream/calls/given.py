@@ -18,6 +18,11 @@ _RECENT_ANSWERS = 6
 _ANSWER_CHARS = 4000
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
+_GOES_ON = re.compile(
+    r"\A(?:(?:sure|of course|yes|no|oh right|thanks|thank you|great|now)[,.!]|(?:that['’]s|let['’]s go with) )"
+    r"|\b(?:from|for|in|on|of) the same (?!day|time|period|week|month|year)",
+    re.IGNORECASE,
+)
 _SHORT_CHARS = 3
 _NAME = re.compile(r"(?<![.!?]\s)(?<!^)\b[A-Z][\w&]+")
 
@@ -74,6 +79,13 @@ class Given:
         said = [message.text for message in history if message.role == "assistant" and message.text]
         self._proposed = "\n".join(text[:_ANSWER_CHARS] for text in said[-_RECENT_ANSWERS:])
         self.has_results = any(piece.is_retrieved for piece in exhibit.evidence)
+
+    @cached_property
+    def is_cut(self) -> bool:
+        """The first request replies or refers to something before it, so the log has lost its start."""
+        history = self._exhibit.turn.history
+        first = next((own for own in history if own.role != "system"), None)
+        return first is not None and first.role == "user" and bool(_GOES_ON.search(first.text[:_ANSWER_CHARS]))
 
     @cached_property
     def ledger(self) -> Ledger:

@@ -18,8 +18,8 @@ from groundstream.values.types import Date, Time
 # The agent writes these itself.
 _FREE_TEXT = stem_set(
     "query q search keyword term text message body content summary description note comment thought reasoning prompt "
-    "question expression expr code sql command script pattern regex reason topic instruction formula function "
-    "equation filter selector answer"
+    "question expression expr code sql statement command script pattern regex reason topic instruction "
+    "formula function equation filter selector answer"
 )
 # It writes these too, but from the request's words.
 _HEADINGS = stem_set("subject title")
@@ -221,9 +221,10 @@ def _is_invented_name(words: list[str], value: str, is_required: bool, spare: _L
         pieces = content_stems(head).difference(words) or pieces
     if any(piece in given.words or piece[:4] in given.words for piece in pieces if len(piece) > 2):
         return False
-    # A plain word may be the agent's own name for something that the user described at length.
+    # A plain word may be the agent's own for what the user described at length, or named, as `NBA` names a sport.
     if not (value[0].isupper() or _STREET.match(value)):
-        return is_required and not given.has_results and len(content_stems(given.asked)) <= _FREE_TEXT_WORDS
+        is_terse = len(content_stems(given.asked)) <= _FREE_TEXT_WORDS
+        return is_required and is_terse and not (given.has_results or spare.has_name)
     initials = "".join(word[0] for word in head.split())
     is_derived = given.holds(head) or initials in given.asked_names or (spare.has_name and not is_required)
     return not (is_derived or (words[-1] in _WIDER_PLACES and given.asked_names))

@@ -22,6 +22,7 @@ _DEFINITION = re.compile(
 )
 _PERSONAL = re.compile(r"\b(?:my|our|this|today|now|current\w*|good|best)\b", re.IGNORECASE)
 _WITH_DIGITS = re.compile(r"\d[\w.,-]*")
+_SQL = re.compile(r'"\s*(?:SELECT|SHOW|DESCRIBE|WITH|PRAGMA|EXPLAIN) ')
 _TRACED = re.compile(r"\d{3}")
 _ANSWERS_QUESTIONS = stem_set(
     "search define definition dictionary explain explanation wiki wikipedia knowledge docs documentation faq lookup"
@@ -38,7 +39,7 @@ def why_needless(tools: tuple[Tool, ...], called: Tool, arguments: str, has_inve
     is_general = bool(DOES_ANYTHING.intersection(split_identifier(called.name)))
     if not is_general and len(given.requests) == 1 and _DEFINITION.match(given.asked) and not is_specific:
         return "the user only asked a general question"
-    if is_general or looks_anywhere(called.name):
+    if is_general or looks_anywhere(called.name) or _SQL.search(arguments[:2000]):
         return None
     shared = max(len(asked & _prefixes(_about(tool))) for tool in tools)
     # `How much is the Aeron chair?` shares no word with `get_price`, but the arguments show what the call is for.

@@ -55,7 +55,7 @@ def review_calls(
         return CallReview(signal=Signal(state="skipped", reason="no tool call")) if message.tokens else CallReview()
     given, doubts = Given(exhibit), doubts_in(message.calls, message.tokens)
     # What is hidden could have supplied any value, or asked for any tool.
-    can_trace = not hidden_evidence(exhibit) and bool(given.requests)
+    can_trace = not hidden_evidence(exhibit) and bool(given.requests) and not given.is_cut
     # Each score is one half at its threshold.
     scores = [
         max(d.entropy / (d.entropy + max_entropy + 1e-12), d.varentropy / (d.varentropy + max_varentropy + 1e-12))

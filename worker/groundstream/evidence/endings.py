@@ -27,6 +27,7 @@ _STATUS_KEYS = frozenset(
     "status result state outcome statuscode code httpstatus httpcode httpstatuscode responsecode".split()
 )
 _SETBACK_KEYS = frozenset(("failed", "skipped", "rejected", "warnings"))
+_ENVELOPES = ("response", "result", "meta")
 _OK_KEYS = ("success", "ok", "succeeded")
 _BAD_STATUS = re.compile(r"error|fail(?:ed|ure)?|declined|denied|rejected|time[d_ ]*out|[45]\d\d", re.IGNORECASE)
 _GOOD_STATUS = re.compile(r"ok|succe(?:ss|ssful|eded)|completed?|confirmed|done", re.IGNORECASE)
@@ -209,7 +210,8 @@ def _shows_failure(field: Field, is_first: bool) -> bool:
     if key in _OK_KEYS:
         return len(path) <= 2 and value is False
     is_status = key in _STATUS_KEYS and (key != "code" or isinstance(value, str))
-    return len(path) == 1 and is_status and bool(_BAD_STATUS.fullmatch(str(value)))
+    is_outer = len(path) == 1 or (len(path) == 2 and path[0] in _ENVELOPES and key.startswith(("http", "statuscode")))
+    return is_outer and is_status and bool(_BAD_STATUS.fullmatch(str(value)))
 
 
 def _shows_success(field: Field) -> bool:
