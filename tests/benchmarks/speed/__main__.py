@@ -38,6 +38,7 @@ def options():
     parser.add_argument("--100kb", type=int, default=1, help="rows")
     parser.add_argument("--latency", type=int, default=200, help="real runs, one at a time, for the shipped profiles")
     parser.add_argument("--stream", type=int, default=200, help="rows through Kafka and Redis; 0 needs neither")
+    parser.add_argument("--jobs", type=int, default=1, help="of the worker that reads from Kafka")
     parser.add_argument("--runs", type=int, default=3, help="of each contender")
     parser.add_argument("--patience", type=float, default=90, help="seconds after which a contender is not run again")
     parser.add_argument("--contenders", nargs="+", choices=CONTENDERS, default=CONTENDERS, help="which to run")
@@ -129,7 +130,7 @@ def compare_streaming(given, name, checkpoints):
     for number in range(given.runs):
         print(f"run {number + 1} of {name} through Kafka and Redis", file=sys.stderr, flush=True)
         alone.append(len(rows) / run_once(name, {"rows": rows}, checkpoints, given.device)["rows"]["seconds"])
-        seconds, own = through_kafka(rows, [] if number else rows[: given.stream], profile, given.device)
+        seconds, own = through_kafka(rows, [] if number else rows[: given.stream], profile, given.device, given.jobs)
         streamed.append(len(rows) / seconds)
         latencies += own
     print(

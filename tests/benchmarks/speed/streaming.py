@@ -15,7 +15,7 @@ from tests.support.commands import wait_until
 from tests.support.places import ROOT
 
 
-def through_kafka(rows, paced_rows, profile, device):
+def through_kafka(rows, paced_rows, profile, device, jobs):
     """Seconds for `rows` sent at once, and the latency in seconds of each of `paced_rows`."""
     services = dict(line.split("=", 1) for line in (ROOT / ".services.env").read_text().split())
     with (
@@ -23,7 +23,7 @@ def through_kafka(rows, paced_rows, profile, device):
         closing(Cluster(services["GROUNDSTREAM_BOOTSTRAP_SERVERS"], Path(folder))) as cluster,
     ):
         flags = ["--redis-url", services["GROUNDSTREAM_REDIS_URL"], "--device", device]
-        worker = cluster.create_topics(1).start_worker(*flags, "--jobs", "1", profile=profile)
+        worker = cluster.create_topics(1).start_worker(*flags, "--jobs", str(jobs), profile=profile)
         wait_until(lambda: worker.partitions, "the worker to start", 600)
         producer = Producer(cluster.client | IN_ORDER | {"linger.ms": 0})
         _send(cluster, producer, warm_up(), np.zeros(len(warm_up())))

@@ -56,10 +56,9 @@ def reversals(turn: LinkedTurn) -> Iterator[Doubt]:
                 strength = 1.0 if akin & tool or verb in asked or objects & asked else 0.5
                 yield Doubt("denied_deed", *said.span(), strength, fact)
                 break
-    has_setback = "failed" in states or any(
-        _SETBACKS & own.words for own in ledger.sheets_of("result", "source", "user")
-    )
-    for said in [] if has_setback or not states else list(_FAILURE.finditer(answer.text))[:_MAX_CLAIMS]:
+    failures = list(_FAILURE.finditer(answer.text))[:_MAX_CLAIMS] if states and "failed" not in states else []
+    spoken = ledger.sheets_of("result", "source", "user") if failures else []
+    for said in [] if any(_SETBACKS & own.words for own in spoken) else failures:
         yield from () if _is_supposed(turn, said.start()) else [Doubt("unseen_failure", *said.span(), 0.75)]
     yield from _misreported(turn) if states & {"failed", "empty"} else ()
     denials = [word for word in answer.words if is_negation(word.text)]

@@ -1,5 +1,6 @@
 """One copy of the models for all jobs. Calls and replies stay pickled on their way through the parent."""
 
+import gc
 import logging
 import math
 import os
@@ -17,6 +18,7 @@ from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
+from groundstream.collector import THRESHOLDS
 from groundstream.errors import GroundstreamError, ModelUnavailableError
 from groundstream.jobs.forking import ending, leave_signals_and_output_to_the_parent
 from groundstream.jobs.mishaps import Crash, Overrun
@@ -151,6 +153,9 @@ def main(descriptor: int) -> None:
         except GroundstreamError as error:
             connection.send(pickle.dumps(error))
             return
+        # The libraries' objects stay for good, and the collector need not walk them.
+        gc.freeze()
+        gc.set_threshold(*THRESHOLDS)
         connection.send(pickle.dumps(None))
         while True:
             name, call = connection.recv()
