@@ -1,5 +1,6 @@
 import gc
 import json
+import re
 
 import pytest
 from groundstream import Pipeline, RecordError
@@ -207,3 +208,8 @@ def test_severity_and_recommendation_follow_the_contract():
     assert [severity(score) for score in (0.339, 0.34, 0.669, 0.67)] == ["low", "medium", "medium", "high"]
     assert [recommendation("grounded", value) for value in (0.9, 0.89, 0.1)] == ["safe", "review", "review"]
     assert [recommendation("hallucinated", value) for value in (0.99, 0.7, 0.69)] == ["review", "review", "block"]
+
+
+def test_every_model_of_a_named_profile_is_pinned_to_a_commit():
+    revisions = [own.revision or "" for backbones in BACKBONES.values() for own in backbones.values()]
+    assert revisions and all(re.fullmatch(r"[0-9a-f]{40}", own) for own in revisions)

@@ -46,7 +46,11 @@ BACKBONES: dict[str, dict[str, Backbone]] = {
     },
     "lexical": {},
     "lettuce-qwen": {
-        "spans": Backbone(kind="classifier", name="KRLabsOrg/lettucedect-base-modernbert-en-v1"),
+        "spans": Backbone(
+            kind="classifier",
+            name="KRLabsOrg/lettucedect-base-modernbert-en-v1",
+            revision="bbd77832f52f9bd87546a3924c032467921f5c34",
+        ),
         "attention": Backbone(
             kind="causal", name="Qwen/Qwen2.5-0.5B", revision="060db6499f32faf8b98477b0a26969ef7d8b9987"
         ),
