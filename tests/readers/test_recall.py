@@ -1,5 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from groundstream import Pipeline
+from groundstream.formats import read_value
 from groundstream.readers.recall import Recall, key_of
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,3 +32,17 @@ def test_a_failed_reading_is_not_remembered():
 def test_a_key_tells_where_each_part_ends_and_what_its_hints_are():
     keys = [key_of("ab", "c"), key_of("a", "bc"), key_of("ab", "c", np.zeros(1)), key_of("ab", "c", np.ones(1))]
     assert len(set(keys)) == 4
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(("branch", "method"), [("claims", "_read_anew"), ("spans", "_label_anew")])
+def test_one_tenants_readings_are_not_used_for_another(default, monkeypatch, branch, method):
+    detector, reads = default._detectors[branch], []
+    read = getattr(detector, method)
+    monkeypatch.setattr(detector, method, lambda items: reads.append(items) or read(items))
+    row, counts = {"context": "Acme acquired Globex.", "answer": f"Globex swiftly acquired Acme for its {branch}."}, []
+    pipeline = Pipeline(default.profile, {branch: detector}, replace(default.settings, cascade=False))
+    for tenant in ("north", "north", "south"):
+        list(pipeline.assess(read_value(row | {"tenant": tenant}, "row")[0].turns()))
+        counts.append(len(reads))
+    assert counts == [1, 1, 2]

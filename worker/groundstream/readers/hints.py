@@ -47,6 +47,7 @@ class Claim:
     # [word, hint]
     hints: Floats
     is_suspect: bool
+    tenant: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class ClaimMaker:
         for start, end, words in _pieces(exhibit):
             if wanted[words].any():
                 places = np.array([(word.start - start, word.end - start) for word in answer.words[words]])
-                claims.append(Claim(answer.text[start:end], words, places, hints[words], bool(is_suspect[words].any())))
+                text, tenant = answer.text[start:end], exhibit.turn.transcript.tenant
+                claims.append(Claim(text, words, places, hints[words], bool(is_suspect[words].any()), tenant))
         return claims
 
 

@@ -26,6 +26,7 @@ class Pair:
     places: np.ndarray
     # [word, hint]
     hints: Floats
+    tenant: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def pair_of(review: Review, seen: Observation, claim: Claim) -> Pair:
     words, lead = words_of(review, claim), f"{claim.subject.rstrip(': ')}: " if claim.subject else ""
     places = np.array([(word.start, word.end) for word in review.turn.answer.words[words]]) - claim.start + len(lead)
     hints = np.stack([seen.columns[name][words] for name in WORD_HINTS], 1).astype(np.float32)
-    return Pair(review.turn.brief(claim), lead + _DECORATION.sub(" ", claim.text), places, hints)
+    text = lead + _DECORATION.sub(" ", claim.text)
+    return Pair(review.turn.brief(claim), text, places, hints, review.turn.exhibit.turn.transcript.tenant)
 
 
 def stated_claims(review: Review, seen: Observation) -> list[Claim]:

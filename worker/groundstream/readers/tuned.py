@@ -48,7 +48,8 @@ class TunedDetector:
         return readings
 
     def label(self, claims: Sequence[Claim]) -> list[Floats]:
-        return self._recall.run(claims, [key_of(own.text, own.places, own.hints) for own in claims], self._label_anew)
+        keys = [key_of(repr(own.tenant), own.text, own.places, own.hints) for own in claims]
+        return self._recall.run(claims, keys, self._label_anew)
 
     def _label_anew(self, claims: list[Claim]) -> list[Floats]:
         tokens = self._tagger.tokenize(claims)

@@ -133,7 +133,7 @@ class ClaimReader:
         self._model.to(runtime.device)
 
     def read(self, pairs: Sequence[Pair]) -> list[PairReading]:
-        keys = [key_of(own.brief, own.text, own.places, own.hints) for own in pairs]
+        keys = [key_of(repr(own.tenant), own.brief, own.text, own.places, own.hints) for own in pairs]
         return self._recall.run(pairs, keys, self._read_anew)
 
     def _read_anew(self, pairs: list[Pair]) -> list[PairReading]:
