@@ -1,6 +1,7 @@
 """What a verdict says of its claims, what it shows, and what rules and corrections make of it."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from groundstream import Pipeline, guard
@@ -74,6 +75,20 @@ def test_a_rule_mutes_its_finding_and_no_other(lexical, tmp_path):
     assert ([span.text for span in both.spans], len(both.suppressed)) == (["7.2%"], 1)
     assert (other.status, other.suppressed) == ("hallucinated", [])
     assert muted.profile.version != lexical.profile.version
+
+
+@pytest.mark.parametrize(
+    "invented", ["Sales have grown steadily since the spring.", "Many offices have adopted it as their standard seat."]
+)
+def test_a_muted_finding_hides_no_other_fault(pipeline, tmp_path, invented):
+    (rules := tmp_path / "rules.toml").write_text('[[mute]]\ntext = "198"\nreason = "Tax is added."\n')
+    muting = Pipeline(pipeline.profile, pipeline._detectors, replace(pipeline.settings, rules=rules))
+    sizes = {f"size_{number}": number for number in range(20)}
+    context = {"name": "Aeron chair", "price": 189.5, "material": "mesh", **sizes}
+    answer = f"The Aeron chair costs $198.50. It is made of mesh. {invented}"
+    (verdict,) = muting.score([{"query": "Tell me about the Aeron chair", "context": context, "answer": answer}])
+    assert [span.text.rstrip(".") for span in verdict.spans] == [invented.rstrip(".")]
+    assert [own.text for own in verdict.suppressed] == ["$198.50"]
 
 
 def test_a_rule_mutes_a_calls_finding_and_sets_an_agents_threshold(tmp_path):

@@ -166,8 +166,20 @@ class Pipeline:
 
     def _assess(self, exhibits: list[Exhibit]) -> list[Assessment]:
         rules = self._rules.current() if self._rules else Rules()
+        assessments = self._examined([Assessment(exhibit, rules=rules) for exhibit in exhibits])
+        # One fault draws the heads and the reader away from another, so a turn is examined again without a muted one.
+        again = {
+            at: Assessment(own.exhibit, rules=rules, muted=tuple(muted))
+            for at, own in enumerate(assessments)
+            if not _failed_signals(own) and (muted := self._scorer.muted_spans(own))
+        }
+        for at, own in zip(again, self._examined(list(again.values())) if again else (), strict=True):
+            assessments[at] = own
+        return assessments
+
+    def _examined(self, assessments: list[Assessment]) -> list[Assessment]:
         with self.stopwatch(LEXICAL):
-            assessments = [self._check(Assessment(exhibit, rules=rules)) for exhibit in exhibits]
+            assessments = [self._check(own) for own in assessments]
         for branch in sorted(self._detectors, key=lambda name: name in self.profile.manifest.bands):
             with self.stopwatch(branch):
                 due = [own for own in assessments if self._is_due(branch, own)]
@@ -185,7 +197,7 @@ class Pipeline:
             assessment.signals[LEXICAL] = Signal(state="skipped", reason="the turn has no words")
             return assessment
         try:
-            checked = review(exhibit, self.roster.checks)
+            checked = review(exhibit, self.roster.checks, assessment.muted_places)
             seen = observe(exhibit, checked)
             opinion, stated = lexical_opinion(self.profile, seen), Stated.of(checked, seen)
             if self.profile.claim_trees and opinion.logits is not None:
@@ -250,7 +262,7 @@ class Pipeline:
 
     def rule(self, assessment: Assessment, branches: Collection[str] | None = None) -> Ruling:
         """Decide a turn, by all of its branches or by some."""
-        if failed := [name for name, signal in assessment.signals.items() if signal.state == "failed"]:
+        if failed := _failed_signals(assessment):
             return Ruling(reason=f"too little could be checked: the {failed[0]} detector failed")
         return self._scorer.with_calls(assessment, after_appeal(assessment, self.rule_on_text(assessment, branches)))
 
@@ -296,6 +308,10 @@ def _chunks(exhibits: list[Exhibit]) -> Iterator[list[Exhibit]]:
 def _record(assessment: Assessment, branch: str, opinion: Opinion) -> None:
     assessment.opinions[branch] = opinion
     assessment.signals[branch] = Signal(state="scored", score=round(opinion.scores.turn, 4))
+
+
+def _failed_signals(assessment: Assessment) -> list[str]:
+    return [name for name, signal in assessment.signals.items() if signal.state == "failed"]
 
 
 def _failed(branch: str, error: Exception) -> Signal:

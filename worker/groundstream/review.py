@@ -74,7 +74,8 @@ def _look(text: str) -> str:
     return "digits" if any(map(str.isdigit, text)) else "capital" if text[:1].isupper() else "lower"
 
 
-def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN) -> Review:
+def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN, muted: Sequence[Range] = ()) -> Review:
+    """What the built-in checks find in the `muted` places is dropped."""
     turn, failures = link(exhibit), {}
     found: list[Finding | Confirmed | Doubt] = []
     for check in checks:
@@ -90,7 +91,7 @@ def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN) -> Review:
     # A state that is right for its own record, or a time in its own zone, is not wrong for being absent elsewhere.
     settled = {own.start for own in confirmed if not own.is_loose}
     built_in = [own for own in raised if own.kind and not (own.start in settled and _yields(turn, own))]
-    built_in = [own for own in built_in if not is_excused(turn, own)]
+    built_in = [own for own in built_in if not is_excused(turn, own) and not _lies_in(own, muted)]
     # A key's words can match one place in two ways.
     findings = {(own.kind, own.start, own.end): own for own in built_in if _counts(own, turn.scopes, turn.acts)}
     # Two checks can come upon one fault, and the first to do so reports it.
@@ -104,8 +105,13 @@ def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN) -> Review:
             acts[word] = Act.ASIDE if acts[word] == Act.STATEMENT else acts[word]
     values = replace(turn.values, standings=list(_standings(turn, built_in, confirmed)))
     doubts = [own for own in found if isinstance(own, Doubt) and not _is_settled(own, confirmed)]
+    doubts = [own for own in doubts if not _lies_in(own, muted)]
     added = [own for own in raised if not own.kind]
     return Review(turn, acts, values, list(findings.values()), added, failures, doubts)
+
+
+def _lies_in(found: Finding | Doubt, places: Sequence[Range]) -> bool:
+    return any(start < found.end and found.start < end for start, end in places)
 
 
 def _yields(turn: LinkedTurn, finding: Finding) -> bool:

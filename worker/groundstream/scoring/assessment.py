@@ -13,6 +13,7 @@ from groundstream.rules import Rules
 from groundstream.scoring.claim_features import Stated
 from groundstream.scoring.opinions import Opinion
 from groundstream.scoring.weighing import FirstLook
+from groundstream.text.sentences import Range
 
 
 @dataclass
@@ -38,6 +39,12 @@ class Assessment:
     rules: Rules = field(default_factory=Rules)
     # What `cheap` came from.
     look: FirstLook | None = None
+    # The spans that the rules muted when the turn was first assessed.
+    muted: tuple[Suppressed, ...] = ()
+
+    @property
+    def muted_places(self) -> list[Range]:
+        return [(own.start or 0, own.end or 0) for own in self.muted]
 
 
 @dataclass(frozen=True)

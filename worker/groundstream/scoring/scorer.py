@@ -48,9 +48,7 @@ class Scorer:
         if checked is None or seen is None:
             says_nothing = not exhibit.turn.answer.strip() and not exhibit.turn.message.calls
             return Ruling(reason="the turn has no text and no call") if says_nothing else Ruling(0.0)
-        transcript = exhibit.turn.transcript
-        threshold = assessment.rules.threshold(transcript.tenant, transcript.agent)
-        threshold = self.profile.manifest.threshold if threshold is None else threshold
+        threshold = self._threshold(assessment)
         weighed, spans, suppressed = self._unmuted(assessment, checked, branches, threshold)
         added = [span_of(exhibit.turn.answer, own) for own in checked.added_findings]
         muted = [_muted(assessment, own) for own in added]
@@ -92,16 +90,30 @@ class Scorer:
         band = self.profile.manifest.bands.get(branch)
         return band is not None and (band[0] >= band[1] or not say(np.array(self._weigh(assessment, None).turn), band))
 
+    def muted_spans(self, assessment: Assessment) -> list[Suppressed]:
+        """Those of the built-in checks and the models."""
+        if assessment.review is None or not assessment.rules.digest:
+            return []
+        return self._unmuted(assessment, assessment.review, None, self._threshold(assessment))[2]
+
+    def _threshold(self, assessment: Assessment) -> float:
+        transcript = assessment.exhibit.turn.transcript
+        threshold = assessment.rules.threshold(transcript.tenant, transcript.agent)
+        return self.profile.manifest.threshold if threshold is None else threshold
+
     def _unmuted(
         self, assessment: Assessment, checked: Review, branches: Collection[str] | None, threshold: float
     ) -> tuple[_Weighed, list[Span], list[Suppressed]]:
         """What a muted span stood on counts for nothing, so the turn is weighed again without it."""
         answer, seen = assessment.exhibit.answer, assessment.seen
         assert seen is not None
-        is_muted, suppressed = np.zeros(len(answer.words), dtype=bool), list[Suppressed]()
+        is_muted, suppressed = np.zeros(len(answer.words), dtype=bool), list(assessment.muted)
         votes = {name: own.scores.words for name, own in assessment.opinions.items() if own.logits is not None}
         votes = {name: own for name, own in votes.items() if not branches or name in branches}
         for _ in range(_MUTING_ROUNDS):
+            for own in suppressed:
+                words = answer.word_range(own.start or 0, own.end or 0)
+                is_muted[words.start : words.stop] = True
             weighed, spans = self._weigh(assessment, branches, is_muted), list[Span]()
             if round(weighed.turn, 4) > threshold and weighed.words.any():
                 found = find_spans(assessment.exhibit.turn.answer, checked, seen, weighed.words, votes)
@@ -109,9 +121,6 @@ class Scorer:
             muted = [_muted(assessment, own) for own in spans]
             spans = [own for own, muting in zip(spans, muted, strict=True) if not muting]
             suppressed += filter(None, muted)
-            for own in filter(None, muted):
-                words = answer.word_range(own.start or 0, own.end or 0)
-                is_muted[words.start : words.stop] = True
             if not any(muted):
                 break
         return weighed, spans, suppressed
@@ -159,8 +168,8 @@ class Scorer:
         is_cleared = np.array([is_muted[own].any() and not disputed[own].any() for own in stated.words], dtype=bool)
         logits = np.where(is_cleared, -8, logits)
         wrong, offered = scorer.turn(logits), float(words[:, MISSING_TOOL].max())
-        if stated.is_report and stated.claims and self.profile.manifest.report_lift and not is_muted.any():
-            wrong = scorer.lifted(wrong, fused)
+        if stated.is_report and stated.claims and self.profile.manifest.report_lift:
+            wrong = scorer.lifted(wrong, _unmuted_scores(fused, is_muted))
         claims = scorer.claims(logits, wrong)
         # Where an offer is what flags the turn, no claim is marked for merely being the worst.
         marked = claims if wrong >= offered else claims * (claims > self.profile.manifest.threshold)
@@ -173,10 +182,14 @@ class Scorer:
 def _by_words(assessment: Assessment, fused: Scores, is_muted: np.ndarray) -> _Weighed:
     """For a profile with no claim heads, and for the recipe's branches on their own."""
     assert assessment.stated is not None
+    left = _unmuted_scores(fused, is_muted)
+    claims = np.array([min(left.turn, left.words[own, :MISSING_TOOL].max()) for own in assessment.stated.words])
+    return _Weighed(left.turn, claims, left.words)
+
+
+def _unmuted_scores(fused: Scores, is_muted: np.ndarray) -> Scores:
     words = fused.words * ~is_muted[:, None]
-    turn = min(fused.turn, float(words.max())) if is_muted.any() else fused.turn
-    claims = np.array([min(turn, words[own, :MISSING_TOOL].max()) for own in assessment.stated.words])
-    return _Weighed(turn, claims, words)
+    return Scores(words, min(fused.turn, float(words.max())) if is_muted.any() else fused.turn)
 
 
 def _muted(assessment: Assessment, span: Span) -> Suppressed | None:
