@@ -1,13 +1,17 @@
 import os
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 from groundstream import Pipeline, Pool, RecordError
 from groundstream.errors import DetectorError
 from groundstream.formats.decoding import encode
+from groundstream.profiles.profile import load_profile
+from groundstream.readers.pairs import PairReading
 from groundstream.records import RawRecord, give_up, score_in_slices, score_records
 from groundstream.settings import ScoringSettings
 
@@ -121,3 +125,27 @@ def test_scoring_in_slices_in_the_callers_process_gives_the_same_outcomes(lexica
         first, second = score_in_slices(lexical, records, 2, reader)
     assert [own.verdicts for own in first + second] == [own.verdicts for own in score_records(lexical, records)]
     assert first[1].error.code == "unknown_format"
+
+
+class _SlowOnPaper:
+    """They report a quarter of a second for each claim, and take none."""
+
+    def __init__(self):
+        self.batches = []
+
+    def read(self, name, call, seconds):
+        pairs = pickle.loads(call)
+        self.batches.append(len(pairs))
+        readings = [PairReading(np.log(np.full(4, 0.25)), np.zeros(len(own.hints))) for own in pairs]
+        return pickle.dumps(readings), 0.25 * len(pairs)
+
+    def close(self):
+        pass
+
+
+def test_slow_models_are_still_given_several_records_at_once():
+    models, settings = _SlowOnPaper(), ScoringSettings(jobs=1, cascade=False)
+    rows = [{"context": "Acme acquired Globex.", "answer": "Globex swiftly acquired Acme."}] * 30
+    with Pool(Pipeline(load_profile("lexical"), {"claims": None}, settings), models) as pool:
+        assert len(pool.score(rows)) == sum(models.batches) == 30
+    assert max(models.batches[1:]) > 1

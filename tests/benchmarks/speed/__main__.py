@@ -22,7 +22,7 @@ from tests.benchmarks.speed.streaming import through_kafka
 from tests.benchmarks.speed.workloads import DATA, WORKLOADS, agent_runs, single_turns
 
 BASELINES = ("recipe", "recipe-fp32", "lettucedetect")
-CONTENDERS = (*BASELINES, "untuned", "no-cascade", "default", "replayed", "lexical")
+CONTENDERS = (*BASELINES, "untuned", "no-cascade", "default", "pooled", "replayed", "lexical")
 SHIPPED = ("default", "lexical")
 
 
@@ -110,7 +110,7 @@ def print_comparison(workload, count, runs, peak):
         latencies = [time for run in own for time in run["latencies"]]
         cells.append(percentiles(latencies) if latencies else "")
         cells.append(f"{max(run['megabytes'] for run in own):.0f}" if own[0]["megabytes"] else "")
-        cells.append(f"{own[0]['operations'] / seconds[name] / peak:.0%}")
+        cells.append(f"{own[0]['operations'] / seconds[name] / peak:.0%}" if own[0]["operations"] else "")
         cells.append(", ".join(f"{stage} {1000 * time / count:.1f}" for stage, time in stages.items()))
         print(" | ".join(cells), flush=True)
 

@@ -40,6 +40,8 @@ class Done:
     stage_seconds: Counter[str] = field(default_factory=Counter)
     cache_counts: Counter[str] = field(default_factory=Counter)
     seconds: float = 0.0
+    # The part of `seconds` that the model passes took.
+    model_seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Job:
             if isinstance(message, GroundstreamError):
                 raise message
             if isinstance(message, Done):
-                message.seconds = own + in_models
+                message.seconds, message.model_seconds = own + in_models, in_models
                 return message
             if message.detector is not None:
                 limit = allowance.whole - own - in_models

@@ -36,6 +36,8 @@ log = logging.getLogger(__name__)
 _MOST_DEFAULT_JOBS = 16
 # A slice that takes longer is given up, and its records are scored alone, each with the whole deadline.
 _SLICE_SECONDS = 3.0
+# The passes are faster on fuller batches, so their time counts for less when slices are sized.
+_MODEL_TIME_WEIGHT = 0.15
 # For work that the deadline is not meant to cut short: a slice's model passes, the sample, a late record's verdict.
 _GENEROUS_SECONDS = 30.0
 # Under a deadline this long, each job may as well load the tables of units and months when it first needs them.
@@ -170,14 +172,14 @@ class Pool:
                 ticket.future.set_exception(outcome)
 
     def _score(self, taken: Slice) -> tuple[list[Outcome], float | None]:
-        """Each record's outcome and the time that all took, or no outcomes where they need another try."""
+        """Each record's outcome and the time that sizes the next slices, or no outcomes where they need another try."""
         tickets = taken.tickets
         allowance = Allowance(self._timeout, self._timeout)
         if len(tickets) > 1:
             allowance = Allowance(min(self._timeout, _SLICE_SECONDS), max(self._timeout, _GENEROUS_SECONDS))
         try:
             done = self._run(partial(score_records, records=[own.record for own in tickets]), allowance, taken)
-            return done.result, done.seconds
+            return done.result, done.seconds - (1 - _MODEL_TIME_WEIGHT) * done.model_seconds
         except Overrun:
             if len(tickets) == 1:
                 return [self._too_late(tickets[0].record)], None
