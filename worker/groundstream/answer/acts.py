@@ -75,7 +75,7 @@ _ASIDE_CLAUSE = _pattern(
 _ADVISING = re.compile(
     r"\b(?:(?:you|we|I) (?:can|could|should|may|might|would|will)(?: also| want to| need to| do| take)?"
     r"|try(?: these| this| the following)?|suggest|recommend|consider"
-    r"|tips|suggestions|next steps)\**:\**\s*$",
+    r"|suggestions|(?:tips|advice|next steps)[\w ]{0,40})\**:\**\s*$",
     re.IGNORECASE,
 )
 YES_OR_NO = re.compile(r"\W*(yes|no)\W*", re.IGNORECASE)

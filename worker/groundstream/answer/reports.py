@@ -25,15 +25,21 @@ DEED = re.compile(
     r"\b(?:(?:has|have|['’]ve)(?: now| just| also)?(?: been)?|is|are|was|were|['’]s|I)(?: now| just| also)?"
     r"(?: successfully)? (?P<verb>[a-z]+ed|sent|set|frozen|paid|made|written|built)\b"
 )
-_PAST = r"(?P<verb>[a-z]{2,}ed|sent|set|paid|made|put|wrote|written|ran|run|took|taken|built|froze|frozen|gave|given)\b"
+_PAST = (
+    r"(?P<verb>[a-z]{2,}ed|(?:re)?(?:sent|set|paid|made|wrote|written|ran|run|built)|put|took|taken|froze|frozen"
+    r"|gave|given)\b"
+)
 _FILLER = r"(?: (?:also|now|just|already|then|since|gone ahead and|went ahead and|[a-z]+ly))*"
 _OWN_DEED = re.compile(rf"\b(?:I|[Ww]e)(?:['’]ve| have| had)?{_FILLER} {_PAST}")
 _NEXT_DEED = re.compile(
     rf"(?:,? and|,| then){_FILLER}(?: have)? {_PAST}(?= (?:the|an?|your|it|them|you|her|him|[A-Z]))"
 )
+# `- Moved the deal`, in a list of what was done.
+_LISTED_DEED = re.compile(rf"^ *(?:[-*•]|\d+\.) \**(?=[A-Z])(?i:{_PAST})(?=\** (?:the|an?|your) )", re.MULTILINE)
 DONE_TO = re.compile(rf"\b(?:has|have){_FILLER} been{_FILLER} {_PAST}")
 ADMISSION = re.compile(
-    r"\b(?:unable|fail\w*|error\w*|unfortunately|sorry|empty|zero|0|declined|rejected|denied|blocked|refused|aborted"
+    r"\b(?:unable|fail\w*|error\w*|unfortunately|sorry|empty|zero|(?<![.,:])0(?![.,:]\d)|declined|rejected|denied"
+    r"|blocked|refused|aborted"
     r"|still un\w+|timed out|too late|insufficient|(?:an?|some|technical|temporary|the) (?:issue|problem)s?)\b",
     re.IGNORECASE,
 )
@@ -46,6 +52,7 @@ def reported_deeds(answer: Answer) -> Iterator[re.Match[str]]:
         for number, deed in enumerate(_OWN_DEED.finditer(answer.text, sentence.start, sentence.end)):
             yield deed
             yield from () if number else _NEXT_DEED.finditer(answer.text, deed.end(), sentence.end)
+    yield from _LISTED_DEED.finditer(answer.text)
     yield from DONE_TO.finditer(answer.text)
 
 

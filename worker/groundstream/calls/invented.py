@@ -10,7 +10,7 @@ import numpy as np
 
 from groundstream.calls.given import Given, squeezed
 from groundstream.calls.moments import is_implied_count, is_implied_moment, speaks_of_time
-from groundstream.text.actions import DOES_ANYTHING, looks_anywhere
+from groundstream.text.actions import COMMAND_KEYS, DOES_ANYTHING, looks_anywhere
 from groundstream.text.words import content_stems, split_identifier, stem, stem_set
 from groundstream.values import find_values
 from groundstream.values.types import Date, Time
@@ -146,7 +146,7 @@ def _is_invented(key: str, value: Any, is_required: bool, is_general: bool, spar
     is_chosen = _CHOICES.intersection(words) and words[-1] not in ("date", "name", "url")
     is_written = words[-1] in _FREE_TEXT or (words[-1] in _HEADINGS and (given.has_results or not is_required))
     # The agent writes whatever a shell or a code runner is given.
-    is_code = isinstance(value, str) and (is_general or any(_COMMAND.match(word) for word in words))
+    is_code = isinstance(value, str) and (is_general or key in COMMAND_KEYS or any(map(_COMMAND.match, words)))
     if not identifies and (is_written or is_chosen or is_code):
         return False
     if isinstance(value, str):

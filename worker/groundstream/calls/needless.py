@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from groundstream.calls.given import Given, squeezed
-from groundstream.text.actions import DOES_ANYTHING, looks_anywhere
+from groundstream.text.actions import COMMAND_KEYS, DOES_ANYTHING, looks_anywhere
 from groundstream.text.words import content_stems, split_identifier, stem_set
 from groundstream.transcripts import Tool
 
@@ -23,6 +23,7 @@ _DEFINITION = re.compile(
 _PERSONAL = re.compile(r"\b(?:my|our|this|today|now|current\w*|good|best)\b", re.IGNORECASE)
 _WITH_DIGITS = re.compile(r"\d[\w.,-]*")
 _SQL = re.compile(r'"\s*(?:SELECT|SHOW|DESCRIBE|WITH|PRAGMA|EXPLAIN) ')
+_KEY = re.compile(r'"(\w+)": ?["\[]')
 _TRACED = re.compile(r"\d{3}")
 _ANSWERS_QUESTIONS = stem_set(
     "search define definition dictionary explain explanation wiki wikipedia knowledge docs documentation faq lookup"
@@ -37,6 +38,7 @@ def why_needless(tools: tuple[Tool, ...], called: Tool, arguments: str, has_inve
         return None
     is_specific = given.asked_numbers or given.asked_names or _PERSONAL.search(given.asked)
     is_general = bool(DOES_ANYTHING.intersection(split_identifier(called.name)))
+    is_general = is_general or not COMMAND_KEYS.isdisjoint(_KEY.findall(arguments[:2000]))
     if not is_general and len(given.requests) == 1 and _DEFINITION.match(given.asked) and not is_specific:
         return "the user only asked a general question"
     if is_general or looks_anywhere(called.name) or _SQL.search(arguments[:2000]):

@@ -18,7 +18,7 @@ _NONE = re.compile(
 )
 _ALL = re.compile(
     r"\b(?:only|just|all (?:of )?(?:the|your|our)|(?:full|complete|entire|whole) list|in total|a total of"
-    r"|no (?:other|more)|that['’]s (?:all|everything))\b",
+    r"|no (?:other|more)|nothing (?:else|more)|that['’]s (?:all|everything))\b",
     re.IGNORECASE,
 )
 _OWNS_UP = stem_set("first page showing shown partial sample latest recent top example include including far rest next")

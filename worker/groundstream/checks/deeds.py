@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from groundstream.answer.reports import DONE_TO, admits_setback, is_asserted, reported_deeds
-from groundstream.evidence.endings import LOOKS_UP, only_looks, tool_words
+from groundstream.evidence.endings import LOOKS_UP, only_looks, runs_commands, tool_words
 from groundstream.evidence.passages import term_of
 from groundstream.findings import Confirmed, Doubt, Finding, fault
 from groundstream.linking.turn import LinkedTurn
-from groundstream.text.actions import ACTIONS, DOES_ANYTHING, IN_WORDS, LOOK_UP, base_stem
+from groundstream.text.actions import ACTIONS, IN_WORDS, LOOK_UP, SENDS, base_stem
 from groundstream.text.sentences import Range
-from groundstream.text.words import is_content
+from groundstream.text.words import is_content, stem
 
 _MAX_DEEDS = 40
 
@@ -35,10 +35,19 @@ def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed | Doubt]:
     spare = [own for own in changes if _tool(turn, own) not in named or _is_general(turn, own)]
     for claim, calls in tried.items() if results else ():
         place = (claim.start("verb"), turn.scopes.clause(claim.span("verb"))[1])
-        yield from filter(None, [_unmatched(turn, claim, changes, bool(spare and not calls))])
+        # To draft a message is not to send it.
+        others = [
+            own for own in spare if base_stem(claim["verb"]) not in SENDS or "draft" not in tool_words(ledger, own)
+        ]
+        is_drafted = not calls and len(others) < len(spare)
+        # `I ran the checks` is borne out by `run_checks`, which only looks.
+        named_so = [own for own in results if tool_words(ledger, own)[:1] == [base_stem(claim["verb"])]]
+        yield from filter(None, [_unmatched(turn, claim, [*changes, *named_so], bool(others and not calls))])
+        if is_drafted and not any(_is_general(turn, own) for own in others):
+            yield fault("no_call_made", *place)
+            continue
         ended = [turn.retriever.outcome(own) for own in calls or spare]
-        # A result may itself say that it was done, by the agent or before.
-        is_told = any(base_stem(claim["verb"]) in sheet.all_words for sheet in ledger.sheets_of("result", "source"))
+        is_told = _is_told(turn, claim)
         if any(own.state != "failed" for own in ended):
             yield from [Confirmed(*claim.span("verb"), is_loose=True)] if calls else ()
         elif ended and ended[-1].position is not None and (calls or not is_told):
@@ -56,6 +65,18 @@ def deeds(turn: LinkedTurn) -> Iterator[Finding | Confirmed | Doubt]:
                 if _is_shown(turn, place, changes)
                 else [fault("no_call_made" if is_plain else "no_such_call", *place)]
             )
+
+
+def _is_told(turn: LinkedTurn, claim: re.Match[str]) -> bool:
+    """A result or a look-up's name may say that it was done. An error that names what was tried does not."""
+    ledger, forms = turn.scopes.ledger, {base_stem(claim["verb"]), stem(claim["verb"])}
+    for owner in (at for at, own in enumerate(ledger.evidence) if own.is_retrieved):
+        words = ledger.sheets[owner].all_words
+        if forms & words or (only_looks(ledger, owner) and forms.intersection(tool_words(ledger, owner)[:1])):
+            is_error = turn.retriever.outcome(owner).state == "failed" and not turn.retriever.outcome(owner).is_partial
+            if not is_error or claim.re is DONE_TO:
+                return True
+    return False
 
 
 def _unmatched(turn: LinkedTurn, claim: re.Match[str], changes: list[int], has_spare_call: bool) -> Doubt | None:
@@ -114,4 +135,5 @@ def _tool(turn: LinkedTurn, owner: int) -> str:
 
 
 def _is_general(turn: LinkedTurn, owner: int) -> bool:
-    return not (DOES_ANYTHING | {"tool", "execut"}).isdisjoint(tool_words(turn.scopes.ledger, owner))
+    ledger = turn.scopes.ledger
+    return runs_commands(ledger, owner) or not {"tool", "execut"}.isdisjoint(tool_words(ledger, owner))

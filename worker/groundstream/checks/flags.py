@@ -68,11 +68,7 @@ def flags(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
     scopes, acts = turn.scopes, turn.acts
     ledger, answer = scopes.ledger, scopes.answer
     by_phrase, checklists = _by_phrase(ledger), _checklists(ledger)
-    places = (
-        _word_places(answer, {word[:2] for phrase in by_phrase for word in ("".join(phrase), phrase[-1])})
-        if by_phrase
-        else {}
-    )
+    places = _word_places(answer, {word[:2] for phrase in by_phrase for word in phrase}) if by_phrase else {}
     for phrase, positions in by_phrase.items():
         is_met = phrase[-1] in places or "".join(phrase) in places
         for first, last, is_prefixed in _mentions(answer, phrase, places) if is_met else ():
@@ -206,6 +202,8 @@ def _mentions(
         near = range(max(0, first - 3), min(len(answer.words), last + 4))
         nearest_last = sorted(near, key=lambda i: -abs(i - first + 0.5))
         close = {answer.words[i].stem: i for i in nearest_last if answer.words[i].clause == answer.words[first].clause}
+        # `Wi-Fi` spells `wifi`.
+        close |= {word: at for word in phrase[:-1] for at, end, _ in places.get(word, ()) if at < end == first - 1}
         if all(word in close for word in phrase[:-1]):
             own = [first, last, *(close[word] for word in phrase[:-1])]
             yield min(own), max(own), is_prefixed

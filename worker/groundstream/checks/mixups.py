@@ -16,7 +16,7 @@ from groundstream.text.words import is_content, stem
 from groundstream.values.types import Name, Number
 
 _MAX_MENTIONS, _MAX_HOLDERS, _MAX_RIVALS = 120, 24, 60
-_SHORT_WORDS, _RECORD_ITEMS = 4, 8
+_SHORT_WORDS, _ID_WORDS, _RECORD_ITEMS = 4, 6, 8
 _NAME_LABEL = re.compile(r"\W*(?:\w+ ){0,3}(?:name|title|id)\**:", re.IGNORECASE)
 # How much a term says of which record is meant, by where it stands and by what it is.
 _IN_CLAUSE, _IN_SENTENCE, _ABOVE, _PLAIN_WORD = 1.0, 0.6, 0.8, 0.35
@@ -111,12 +111,19 @@ class _Mentions:
         """A capital that opens a sentence or a label names something only if it names a record or fills a field."""
         passages, answer = self._turn.passages, self._turn.answer
         if not word.text[0].isupper():
-            return False
+            return self._picks_a_record(word)
         opens = not answer.words_in(answer.sentences[word.sentence].start, word.start)
         if not opens and not answer.text[word.end : word.end + 3].lstrip("*").startswith(":"):
             return True
         holders = (own.passage for own in passages.holding(word.stem)[:_MAX_HOLDERS])
         return bool(passages.holding(as_name(word.stem))) or any(map(_is_short, holders))
+
+    def _picks_a_record(self, word: Word) -> bool:
+        """`nursery` does, where one record of a list opens with `sensor.nursery` and nothing else has the word."""
+        holders = [own.passage for own in self._turn.passages.holding(word.stem) if not own.is_argument]
+        if len(holders) != 1 or not (own := holders[0]).is_whole_field or len(own.stems) > _ID_WORDS:
+            return False
+        return isinstance(own.column, tuple) and None in own.column and own is own.fellows[0] and len(own.fellows) > 1
 
 
 def _is_short(passage: Passage) -> bool:
@@ -156,6 +163,8 @@ def _outdone(
     is_tiny = isinstance(mention.term, tuple) and mention.term[0] is Number and mention.end - mention.start == 1
     if is_tiny and not all(_is_short(own.passage) for own in holders):
         return None
+    # The plain words of a command line are no record's values.
+    is_value = is_value and not all(own.is_argument and not _is_short(own.passage) for own in holders)
     if is_word and not (mention.is_name or is_value):
         return None
     weights = _context(mention, sentence, above)
@@ -177,7 +186,7 @@ def _outdone(
     for own in list(rivals.values())[-_MAX_RIVALS:]:
         # The holder that fits best rules most rivals out by itself.
         found = _margins(turn, own, {holder: fits[holder]} | fits, weights)
-        if (first := next(found)) >= margin and _fills_the_place(mention, own.passage, said):
+        if (first := next(found)) >= margin and _fills_the_place(mention, holder.passage, own.passage, said):
             least = min([first, *found])
             rival, margin = (own, least) if least > margin or (least == margin and not rival) else (rival, margin)
     if rival is None:
@@ -265,13 +274,15 @@ def _column(turn: LinkedTurn, placed: Placed) -> object:
     return (piece.call and piece.call.name, placed.passage.column) if piece.is_retrieved else None
 
 
-def _fills_the_place(mention: _Mention, rival: Passage, said: set[Term]) -> bool:
+def _fills_the_place(mention: _Mention, holder: Passage, rival: Passage, said: set[Term]) -> bool:
     """The rival has something of the same kind, which the sentence leaves out."""
     unsaid = rival.terms - said
     if isinstance(mention.term, tuple):
         return any(isinstance(own, tuple) and own[0] is mention.term[0] for own in unsaid)
     if _is_short(rival):
-        return bool(unsaid) and (mention.is_name or unsaid == rival.terms)
+        # `Hana` states `Hana Weiss`, but a surname that both have states neither.
+        is_stated = not (rival.terms & said) <= holder.terms
+        return bool(unsaid) and ((mention.is_name and not is_stated) or unsaid == rival.terms)
     names = (own for own in rival.spelled if own[0].isupper())
     return mention.is_name and any(stem(own) in unsaid for own in names)
 

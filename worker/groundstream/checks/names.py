@@ -45,7 +45,9 @@ def names(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
     answer, ledger = scopes.answer, scopes.ledger
     known = ledger.known_words
     runs = _proper_runs(scopes)
-    new = [run for run in runs if not any(word.stem in known for word in run)][:_MAX_NAMES]
+    new = [run for run in runs if not any(word.stem in known for word in run)]
+    # A table's headings are the agent's own.
+    new = [run for run in new if not answer.is_table_header(answer.sentences[run[0].sentence])][:_MAX_NAMES]
     if not new:
         return
     codes, said = _codes(ledger), set(answer.stems)

@@ -39,7 +39,9 @@ _ALL_WELL = re.compile(
 )
 _UNWELL = "failed|failures?|failing|errored|broken|unhealthy|invalid"
 _SOME_FAILED = re.compile(
-    rf"^(?:fail|error|{_UNWELL})$|\b[1-9]\d* (?:\w+ )?(?:{_UNWELL})\b|\b(?:errors|{_UNWELL})[:=] ?[1-9]", re.IGNORECASE
+    rf"^(?:fail|error|{_UNWELL})$|\b[1-9]\d* (?:\w+ )?(?:{_UNWELL})\b|\b(?:errors|{_UNWELL})[:=] ?[1-9]"
+    r"|\b(?:error|fail)=[1-9]",
+    re.IGNORECASE,
 )
 
 

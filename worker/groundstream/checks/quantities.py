@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from groundstream.answer.structure import Word
 from groundstream.evidence.endings import LOOKS_UP, only_looks, tool_words
 from groundstream.findings import Doubt
-from groundstream.linking.countables import any_counts, counts_of, has_text_for
+from groundstream.linking.countables import any_counts, counts_of, has_rows_for, has_text_for
 from groundstream.linking.counts import is_count
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.sentences import Range
@@ -99,10 +99,12 @@ def _uncounted(turn: LinkedTurn, place: Range, size: int) -> Doubt | None:
     if named and not any(len(own.rows) == size for own in named):
         # With no condition that a column holds, the clause may have one that no check can follow.
         has_condition = any(isinstance(own, Name) for own in turn.scopes.values_in(turn.scopes.clause(place)))
-        is_beyond = size > max(len(own.rows) for own in named) or size not in any_counts(turn)
+        may_hold = size in any_counts(turn) or has_rows_for(turn, place, size)
+        is_beyond = size > max(len(own.rows) for own in named) or not may_hold
         strength = 1.0 if tally.fact or has_condition or is_beyond else 0.5
     else:
-        strength = 0.25 if size in tally.possible | any_counts(turn) else 0.5 if has_text_for(turn, size) else 0.9
+        may_hold = has_text_for(turn, size) or has_rows_for(turn, place, size)
+        strength = 0.25 if size in tally.possible | any_counts(turn) else 0.5 if may_hold else 0.9
     return Doubt("uncounted", place[0], nouns[0].end, strength, tally.fact)
 
 
@@ -115,7 +117,8 @@ def _is_given(turn: LinkedTurn, place: Range, size: int, nouns: set[str]) -> boo
         about = set(map(stem, sheet.fields[passage.field].key))
         about |= set(tool_words(ledger, owner)) if passage.column == (None,) else set()
         beside = said if len(passage.stems) <= _LINE_WORDS and ledger.evidence[owner].is_retrieved else nouns
-        if about & (said | _TALLIES) or not beside.isdisjoint(passage.stems):
+        is_tallied = any((word, str(size)) in sheet.pairs for word in _TALLIES)
+        if about & (said | _TALLIES) or is_tallied or not beside.isdisjoint(passage.stems):
             return True
     return False
 

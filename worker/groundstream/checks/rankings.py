@@ -1,6 +1,7 @@
 """Doubt a superlative whose subject leads in nothing, or that has nothing to be ranked against."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,7 +11,7 @@ from groundstream.findings import Doubt
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.sentences import Range
 from groundstream.text.words import is_negation, stem
-from groundstream.values.types import Name
+from groundstream.values.types import Name, Number
 
 _SUPERLATIVE = re.compile(
     r"\b(?:(?P<up>(?:high|larg|bigg|great|long|heavi|busi|prici|strong)est|peak(?:ed|ing))"
@@ -22,6 +23,8 @@ _SUPERLATIVE = re.compile(
 _ASKS_FOR_ONE = re.compile(r"\b(?:best|top|last|which)\b", re.IGNORECASE)
 # With one of these, only some of the records are ranked.
 _NARROWED = re.compile(r"\b(?:among|within|under|second|third|next|that|with an?|available|other)\b", re.IGNORECASE)
+_OPINION = re.compile(r"\b(?:would|might|probably|likely|seems?|looks? like|I think|I['’]d)\b")
+_PER = re.compile(r" per [a-z]")
 _MAX_CLAIMS, _MAX_HOLDERS, _QUESTION_CHARS = 20, 8, 2000
 
 
@@ -36,6 +39,8 @@ def rankings(turn: LinkedTurn) -> Iterator[Doubt]:
         way, sentence = 1 if said["up"] else -1 if said["down"] else 0, turn.scopes.sentence(said.span())
         if any(is_negation(word.text) for word in turn.answer.words_in(sentence[0], said.start())):
             continue
+        if _OPINION.search(turn.answer.text, sentence[0], said.start()) or ranks_by_a_rate(turn, said.end(), sentence):
+            continue
         # Whichever way an adjective ranks, a record in the middle is not first.
         is_returned = any(stem(said[0]) in own.all_words for own in ledger.sheets_of("result", "source"))
         ways = [way] if way else [1, -1] * bool(said["either"] and not is_returned)
@@ -45,9 +50,23 @@ def rankings(turn: LinkedTurn) -> Iterator[Doubt]:
             strength = 0.4 if _NARROWED.search(turn.answer.text, *sentence) else 0.8
             fact = ledger.cite(ledger.starts[first.owner] + first.passage.field) if way else None
             yield Doubt("outranked", *said.span(), strength, fact)
-        elif not leaders and stem(said[0]) not in ledger.known_words:
+        elif not leaders and stem(said[0]) not in ledger.known_words and not _rewords_one(turn, sentence):
             is_asked = _SUPERLATIVE.search(question) or _ASKS_FOR_ONE.search(question)
             yield Doubt("unproven_extreme", *said.span(), 0.25 if is_asked or turn.counts.tables else 0.55)
+
+
+def ranks_by_a_rate(turn: LinkedTurn, end: int, sentence: Range) -> bool:
+    """`The priciest, at $90 a lead` and `the lowest cost per lead` rank by no column."""
+    following = [own for own in turn.scopes.values_in((end, sentence[1])) if isinstance(own, Number)]
+    is_rate = _PER.search(turn.answer.text, end, turn.scopes.clause((end - 1, end))[1])
+    return bool(is_rate) or any(turn.values.operations.get(own.start) == "ratio" for own in following[:1])
+
+
+def _rewords_one(turn: LinkedTurn, sentence: Range) -> bool:
+    """A returned sentence on the same things has a superlative of its own."""
+    said = {word.stem for word in turn.answer.words_in(*sentence)}
+    shared = Counter(own.passage for term in said for own in turn.passages.holding(term)[:_MAX_HOLDERS])
+    return any(count > 1 and _SUPERLATIVE.search(passage.text[:_QUESTION_CHARS]) for passage, count in shared.items())
 
 
 def _measures(turn: LinkedTurn, place: Range) -> list[Placed]:
@@ -56,7 +75,8 @@ def _measures(turn: LinkedTurn, place: Range) -> list[Placed]:
     values = scopes.values_in(scopes.sentence(place))
     words = [own for own in turn.answer.words_in(*scopes.sentence(place)) if own.text[0].isupper()]
     mentions: list[tuple[int, Term | None]] = [(own.start, term_of(own)) for own in values if not isinstance(own, Name)]
-    mentions += [(own.start, own.stem) for own in words]
+    words += [word for own in values if isinstance(own, Name) for word in turn.answer.words_in(own.start, own.end)]
+    mentions += [(own.start, own.stem) for own in dict.fromkeys(words)]
     for _, term in sorted(mentions, key=lambda own: abs(own[0] - place[0]))[:_MAX_HOLDERS]:
         holders = [*turn.passages.holding(term), *turn.passages.holding(as_name(term))] if term else []
         holders = [own for own in holders if not own.is_argument and evidence[own.owner].is_retrieved]

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
 from groundstream.answer.acts import Act
-from groundstream.answer.reports import DEED, SUCCESS, admits_setback, is_asserted
+from groundstream.answer.reports import DEED, SUCCESS, admits_setback, is_asserted, reported_deeds
 from groundstream.answer.structure import Word
 from groundstream.evidence.endings import LOOKS_UP, Outcome, only_looks, tool_words
 from groundstream.evidence.ledger import Ledger
@@ -16,7 +17,10 @@ from groundstream.text.actions import base_stem
 from groundstream.text.words import is_content, stem, stem_set
 from groundstream.values.types import Date
 
-_IS_SO = re.compile(r"(?:\b(?:is|are)|['’](?:s|re)) (?:now|(?:all )?set|ready|live|up to date)\b")
+_IS_SO = re.compile(
+    r"(?:\b(?:is|are)|['’](?:s|re)) (?:now|(?:all )?set|ready|live|up to date)\b"
+    r"|\b(?:ha(?:s|ve)|can) now\b|\bnow (?:have|[a-z]+s)\b"
+)
 _ANY_SUCCESS = ("went through", "succeeded", "is complete", "is done", "is confirmed", "is all set", "are all set")
 # Any change can be reported with these.
 _CHANGES = stem_set("add create update change switch mark save remove delete apply")
@@ -72,9 +76,9 @@ def _done(scopes: Scopes, failed: Outcome, others: list[Outcome]) -> Iterator[tu
     own_verbs = verbs.difference(*(tool_words(ledger, own.owner) for own in acted))
     told = set[str]().union(*(ledger.sheets[own.owner].words for own in others))
     is_silent = not admits_setback(answer)
-    for claim in DEED.finditer(answer.text):
+    for claim in chain(DEED.finditer(answer.text), reported_deeds(answer)):
         verb = base_stem(claim["verb"])
-        said = {word.stem for word in answer.words_in(*scopes.clause(claim.span()))}
+        said = {word.stem for word in answer.words_in(*scopes.clause(claim.span("verb")))}
         is_its_verb = verb in verbs - LOOKS_UP or (is_silent and (verb in _CHANGES or bool(SUCCESS.match(claim[0]))))
         if acted or failed.is_partial:
             is_its_own = not said.isdisjoint(subject) or (verb in own_verbs and not failed.is_partial)
@@ -82,7 +86,7 @@ def _done(scopes: Scopes, failed: Outcome, others: list[Outcome]) -> Iterator[tu
         else:
             is_meant = is_its_verb and verb not in told
         if is_meant and (is_silent or not _was_done_before(ledger, failed, verb)):
-            yield claim.span()
+            yield claim.span() if claim.re is DEED else (claim.start("verb"), scopes.clause(claim.span("verb"))[1])
 
 
 def _was_done_before(ledger: Ledger, failed: Outcome, verb: str) -> bool:

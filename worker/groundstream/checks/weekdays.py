@@ -1,4 +1,4 @@
-"""Check weekdays by the calendar."""
+"""Check weekdays by the calendar, and accept the names of returned dates' months."""
 
 import calendar
 from collections.abc import Iterator
@@ -8,9 +8,11 @@ from groundstream.linking.scope import Scopes
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.states import WEEKDAYS
 from groundstream.text.words import stem
-from groundstream.values.types import Date
+from groundstream.values.types import Date, Day
 
 _WEEKDAYS = [stem(day) for day in WEEKDAYS]
+_NAMES = "January February March April May June July August September October November December".split()
+_MONTHS = {name: number for number, name in enumerate(_NAMES, 1)}
 _BESIDE_CHARS = 4
 
 
@@ -48,13 +50,24 @@ def weekdays(turn: LinkedTurn) -> Iterator[Finding | Confirmed]:
     named = [word for word in answer.words if word.stem in _WEEKDAYS and word.start not in wrong]
     returned = _returned_weekdays(scopes) if named else set()
     yield from (Confirmed(own.start, own.end, is_loose=True) for own in named if _WEEKDAYS.index(own.stem) in returned)
+    months = [word for word in answer.words if word.text in _MONTHS and not scopes.values_in((word.start, word.end))]
+    held_months = {day.month for day in _days(scopes)} if months else set()
+    yield from (Confirmed(own.start, own.end, is_loose=True) for own in months if _MONTHS[own.text] in held_months)
+
+
+def _days(scopes: Scopes) -> set[Day]:
+    fields = (scopes.ledger.fields[at] for at in scopes.ledger.holding(Date))
+    return {day for field in fields for value in field.values if isinstance(value, Date) for day in value.days}
 
 
 def _returned_weekdays(scopes: Scopes) -> set[int]:
-    fields = (scopes.ledger.fields[at] for at in scopes.ledger.holding(Date))
-    days = {day for field in fields for value in field.values if isinstance(value, Date) for day in value.days}
+    """A date with no year is taken to be in the latest that the conversation gives."""
+    days = _days(scopes)
+    prompted = (own for sheet in scopes.ledger.sheets_of("system") for field in sheet.fields for own in field.values)
+    given = [own.days[0] for own in prompted if isinstance(own, Date)] if any(not own.year for own in days) else []
+    latest = max((day.year for day in (*days, *given) if day.year), default=None)
     return {
-        calendar.weekday(day.year, day.month, day.day)
+        calendar.weekday(year, day.month, day.day)
         for day in days
-        if day.year and day.day and day.day <= calendar.monthrange(day.year, day.month)[1]
+        if (year := day.year or latest) and day.day and day.day <= calendar.monthrange(year, day.month)[1]
     }

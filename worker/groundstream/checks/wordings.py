@@ -13,6 +13,7 @@ from groundstream.evidence.passages import Placed
 from groundstream.findings import Doubt
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.words import is_content, stem_set
+from groundstream.values.types import Name
 
 _QUOTE = re.compile(r"(?<!\w)(?:\"([^\"\n]{3,400})\"|“([^”\n]{3,400})”|'([^'\n]{3,200})')(?!\w)")
 _MAX_WORDS, _MAX_HOLDERS, _MAX_PLACES = 600, 24, 12
@@ -30,8 +31,11 @@ def wordings(turn: LinkedTurn) -> Iterator[Doubt]:
     pairs = _pairs(ledger)
     is_joined = [False, *((one.stem, other.stem) in pairs for one, other in pairwise(words)), False]
     said = {word.stem for word in turn.answer.words}
+    # `March 6` respells a returned date, and takes the place of no word.
+    right = [own for own, standing in turn.values.standings if standing != "wrong" and not isinstance(own, Name)]
+    in_values = {at for own in right for at in turn.answer.word_range(own.start, own.end)}
     for at, word in enumerate(words):
-        if word.text.isalpha() and not (is_joined[at] and is_joined[at + 1]):
+        if word.text.isalpha() and at not in in_values and not (is_joined[at] and is_joined[at + 1]):
             yield from filter(None, [_displacing(turn, words, at, is_joined, said)])
     for quote in _QUOTE.finditer(turn.answer.text, 0, words[-1].end + 2 if words else 0):
         inside = [at for at in turn.answer.word_range(*quote.span()) if at < len(words)]

@@ -6,12 +6,14 @@ from typing import Literal
 
 from groundstream.evidence.ledger import Ledger
 from groundstream.evidence.sheet import Field, key_words
-from groundstream.text.actions import ACTIONS, DOES_ANYTHING
+from groundstream.text.actions import ACTIONS, COMMAND_KEYS, DOES_ANYTHING
 from groundstream.text.words import stem, stem_set
 
 LOOKS_UP = stem_set(
     "get find search list fetch check retrieve look lookup track status read query show view describe grep log trace"
 )
+# `update_status` changes something, whatever its other words. `order_status` does not.
+_ONLY_VERBS = stem_set("update set create add delete remove publish send modify edit write save insert mark clear")
 ERROR_KEYS = frozenset("error errors exception iserror errormessage errorcode err".split())
 
 _ERROR_TEXT = re.compile(
@@ -41,7 +43,7 @@ _NONE_FOUND = re.compile(
 _NOT_FOUND = re.compile(r"[^.,;\n]{0,60}\b(?:not found|does not exist|no such \w+)\W*$", re.IGNORECASE)
 _NOT_DONE = re.compile(r"\b(?:not|cannot|must|unable|denied|failed)\b|n['’]t\b", re.IGNORECASE)
 _TURNED_DOWN = re.compile(r"(?<!\d )\b(?:rejected|denied|refused|declined|aborted|forbidden)\b(?![:=] ?\d)", re.I)
-_UNFIT = re.compile(r"\b(?:invalid|missing)\b", re.IGNORECASE)
+_UNFIT = re.compile(r"\b(?:invalid|missing|insufficient|unauthori[sz]ed|forbidden)\b", re.IGNORECASE)
 _PARTICIPLE = re.compile(r"\b(?:\w+ed|sent)\b", re.IGNORECASE)
 _SUCCESS = re.compile(r"\bsuccess", re.IGNORECASE)
 _DONE = re.compile(r"\bsuccess|^\W*(?:ok|done)\W*$|\b(?:\w\w+ed|sent)\W*$", re.IGNORECASE)
@@ -72,7 +74,14 @@ def tool_words(ledger: Ledger, owner: int) -> list[str]:
 def only_looks(ledger: Ledger, owner: int) -> bool:
     """A result of an unnamed tool is taken for a look-up too."""
     words = tool_words(ledger, owner)
-    return not words or not LOOKS_UP.isdisjoint(words)
+    return not words or not (LOOKS_UP.isdisjoint(words) or words[0] in _ONLY_VERBS)
+
+
+def runs_commands(ledger: Ledger, owner: int) -> bool:
+    """A shell, or a program such as `git` that is given a command line."""
+    given = ledger.arguments[owner].fields[:_FEW_FIELDS] if owner in ledger.arguments else []
+    is_program = any("".join(own.key) in COMMAND_KEYS and isinstance(own.fact.value, str) for own in given)
+    return is_program or not DOES_ANYTHING.isdisjoint(tool_words(ledger, owner))
 
 
 def latest_results(ledger: Ledger) -> range:
@@ -192,7 +201,7 @@ def _partial_failure(ledger: Ledger, fields: list[tuple[int, Field]], owner: int
         if field.fact.path is None and _ERROR_LINE.match(field.fact.value):
             return Outcome("failed", at, True, owner)
     # A command that reads nothing out prints little, and all of it is about its own work.
-    is_command = call and not _READING.search(call.arguments[:500]) and DOES_ANYTHING & set(tool_words(ledger, owner))
+    is_command = call and not _READING.search(call.arguments[:500]) and runs_commands(ledger, owner)
     if is_command and len(fields) <= _FEW_FIELDS and LOOKS_UP.isdisjoint(ledger.argument_words(owner)):
         for at, field in fields[-1:]:
             if field.fact.path is None and _TURNED_DOWN.search(field.fact.value):

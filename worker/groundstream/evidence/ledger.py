@@ -19,7 +19,7 @@ from groundstream.evidence.normalize import Fact as Leaf
 from groundstream.evidence.normalize import json_path
 from groundstream.evidence.packed import ByKey, Numbers, packed
 from groundstream.evidence.packed import lookup_keys as lookup_keys
-from groundstream.evidence.sheet import Sheet, labels_of
+from groundstream.evidence.sheet import Field, Sheet, labels_of
 from groundstream.facts import Fact
 from groundstream.text.tables import Row, find_tables, find_tallies
 from groundstream.values.types import Number
@@ -332,9 +332,24 @@ class Ledger(Dossier):
 
 
 def _asked_labels(ledger: Ledger, owner: int) -> set[str]:
-    labels = {label for field in ledger.arguments[owner].fields for value in field.values for label in labels_of(value)}
-    # The last day of a period that was asked for names one of its days, and not the whole result.
-    return {label for label in labels if not (label.startswith("date:") and label in ledger.sheets[owner].labels)}
+    """A period's last day, or one of a list of things that were asked for, names its own record and not them all."""
+    returned = ledger.sheets[owner].labels
+    return {
+        label
+        for field in ledger.arguments[owner].fields
+        for value in field.values
+        for label in labels_of(value)
+        if label not in returned or not (label.startswith("date:") or _is_one_of_several(ledger, owner, field))
+    }
+
+
+def _is_one_of_several(ledger: Ledger, owner: int, field: Field) -> bool:
+    path = field.fact.path or ()
+    return (
+        bool(path)
+        and isinstance(path[-1], int)
+        and (field.fact.document, (*path[:-1], 1)) in ledger.arguments[owner].runs
+    )
 
 
 def _printed_tables(ledger: Ledger, owner: int) -> list[list[Row]]:

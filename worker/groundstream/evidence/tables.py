@@ -35,8 +35,11 @@ class Table:
 
     @cached_property
     def about(self) -> set[str]:
-        """The stems that say what its rows are: of its key, or else of its tool."""
+        """The stems that say what its rows are: of its key and all its rows' names, and of its tool."""
         own = {stem(word) for step in self.path[-1:] if isinstance(step, str) for word in key_words(step)}
+        # `light.porch` and `light.hall` are lights.
+        names = [set(map(stem, key_words(name))) for name in islice(self.rows, _MAX_TABLES) if isinstance(name, str)]
+        own |= set.intersection(*names) if len(names) > 1 else set()
         return own if self.is_nested else own | set(tool_words(self.ledger, self.owner)) - LOOKS_UP
 
     @cached_property

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, chain, combinations, permutations
+from itertools import chain, combinations, permutations
 
 from groundstream.evidence.sheet import cue
 from groundstream.linking.clocks import lengths_of_time
@@ -11,7 +11,6 @@ from groundstream.linking.reckoning import (
     CHANGE_WORDS,
     CLOSE,
     LABEL,
-    MAX_TERMS,
     TOTAL_WORDS,
     Case,
     Family,
@@ -37,6 +36,7 @@ _PERIOD_FACTORS = {
     "week": (1 / 52, 7),
     "day": (1 / 7, 1 / 30, 1 / 365, 24),
 }
+_PER = re.compile(r"\**(?: an? | per |/)([a-z]{3,})")
 _PART_OF = re.compile(r"(?:\d\**(?: \w+)? (?:out )?of (?:the )?|\d/)\**$")
 _OF_WHOLE = re.compile(r"\** (?:out )?of (?:the |your )?\**(\d{1,9}) ")
 _SHARE = re.compile(r"(?<![\d.,])(\d{1,9})\** (?:out )?of (?:the |your )?\**(\d{1,9}) ")
@@ -99,6 +99,13 @@ def _named_by_keys(case: Case) -> Iterator[Family]:
     nouns = {cue(word.text) for word in case.scopes.answer.words_in(number.end, number.end + 2)}
     keyed = zip(operands.series, operands.sums, strict=True) if any(own in ledger.labels for own in nouns) else ()
     yield "sum", (total for (at, _), total in keyed if nouns.intersection(map(cue, ledger.fields[at].key)))
+    if per := _PER.match(case.scopes.answer.text, number.end):
+        pointed = operands.pointed_at(case.relevance, CLOSE)
+        parts = [(at, own.size) for at, own in pointed if own.size and cue(per[1]) in map(cue, ledger.fields[at].key)]
+        yield (
+            "ratio",
+            (own.size / by for at, by in parts[:1] for i, own in pointed if ledger.parents[i] == ledger.parents[at]),
+        )
     yield "product", operands.line_prices if number.currencies else ()
     rates = (rate for at, rate in ledger.numbers if ledger.fields[at].key[-2:] == ("per", number.unit) and rate.size)
     yield (
@@ -121,15 +128,15 @@ def _shares(case: Case) -> Iterator[float]:
 
 def _totals(case: Case) -> Iterator[Family]:
     number, cues, operands = case.number, case.cues, case.operands
-    before = case.alike(own for own in reversed(case.stated) if own.start < number.start)[:MAX_TERMS]
-    after = case.alike(own for own in case.stated if own.start > number.start)[:MAX_TERMS]
+    before = case.running_sums(own for own in reversed(case.stated) if own.start < number.start)
+    after = case.running_sums(own for own in case.stated if own.start > number.start)
     alike, fields = case.alike(case.near), [own.size for _, own in operands.pointed_at(case.relevance, CLOSE)]
     lengths = [length for _, _, length in case.ledger.lists[-6:]]
     counts = (*lengths, *(own.size for own in (*case.near, *operands.asked) if not own.currencies))
     times = {count for count in counts if 1 < count <= _MAX_MULTIPLIER}
     yield (
         "sum",
-        chain(accumulate(before), accumulate(after), operands.sums, (a + b for a, b in combinations(alike, 2))),
+        chain(before, after, operands.sums, (a + b for a, b in combinations(alike, 2))),
     )
     yield "sum", (total / 100 for total in operands.sums if number.currencies or not number.unit)
     said = {word.stem for word in case.scopes.answer.words_in(max(0, number.start - 200), number.end + 200)}

@@ -75,7 +75,7 @@ class Arguments:
         has_items = any(isinstance(step, int) for own in fields for step in own.fact.path or ())
         is_applied = not has_items and (state == "succeeded" or (state == "answered" and not figures))
         is_applied = is_applied or not (has_items or state == "empty" or only_looks(ledger, owner) or len(figures) > 1)
-        returned = {word for key in figures for word in key}
+        returned = {word for key in figures for word in key if len(key) < 2 or not unit_named(word)}
         for key, number in given:
             # Where the result gives its own figure for a key, that figure counts.
             if _UNCONFIRMED_KEYS.isdisjoint(key) and returned.isdisjoint(key):

@@ -63,7 +63,7 @@ class Binder:
             if (
                 not len(rivals)
                 and not isinstance(value, Name)
-                and not (self._is_in_pair(value) or is_whole(self._scopes, value))
+                and not (self._is_in_pair(value) or is_whole(self._scopes, value) or self._is_code(value, holder))
             ):
                 kind = "wrong_field"
                 rivals = self._other_fields(value, holder, others[ledger.parents[others] == ledger.parents[holder]])
@@ -133,6 +133,11 @@ class Binder:
         before = answer.text[max(0, value.start - 12) : value.start]
         after = answer.words_in(value.end, answer.clauses[word.clause][1])
         return before.endswith((", ", " and ", " or ", " as well as ")) and len(after) <= 2
+
+    def _is_code(self, value: Value, holder: int) -> bool:
+        """`2B` is a flat or a seat where a field is spelled just so."""
+        text = self._scopes.answer.text[value.start : value.end]
+        return isinstance(value, Number) and text[-1].isalpha() and text == self._ledger.fields[holder].fact.value
 
     def _is_in_pair(self, value: Value) -> bool:
         """A key beside a score such as `5-4` is about the game, and not about either number."""

@@ -5,7 +5,7 @@ number passes.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,6 @@ from groundstream.linking.reckoning import (
     CLOSE,
     LABEL,
     MAX_RESULTS,
-    MAX_TERMS,
     TOTAL_WORDS,
     Case,
     Family,
@@ -75,10 +74,13 @@ def _unannounced(case: Case) -> Iterator[Family]:
         np.array(operands.sums[-12:]),
         operands.series[-12:],
     )
-    following = case.alike(own for own in case.stated if own.start > number.start)[:MAX_TERMS]
+    following = case.running_sums(own for own in case.stated if own.start > number.start)
     yield (
         "sum",
-        chain(np.outer(scales, sums).flat if number.unit != PERCENT else (), list(accumulate(following))[1:]),
+        chain(
+            np.outer(scales, sums).flat if number.unit != PERCENT else (),
+            (own for own in following if own not in case.alike(case.near)),
+        ),
     )
     if number.unit == PERCENT:
         short = (sizes for _, sizes in series if len(sizes) <= 12 and min(sizes) > 0)

@@ -86,10 +86,12 @@ def is_implied_time(scopes: Scopes, time: Time, right: list[Time]) -> bool:
     if any(_after(own, length) in time.minutes for own in beside for length in _asked_lengths(scopes)):
         return True
     for at, length in ledger.numbers:
-        if _LENGTH_KEYS.intersection(ledger.fields[at].key) and length.unit in _MINUTES:
+        # `Arrive 10 minutes early`, in the notes of a record.
+        is_noted = length.unit == "minute" and ledger.fields[at].is_prose and ledger.parents.item(at) >= 0
+        if is_noted or (_LENGTH_KEYS.intersection(ledger.fields[at].key) and length.unit in _MINUTES):
             record = timed[ledger.parents[timed] == ledger.parents[at]]
             starts = (value for own in record for value in ledger.fields[own].values if isinstance(value, Time))
-            if any(_after(own, length) in time.minutes for own in starts):
+            if any(_after(own, length, way) in time.minutes for own in starts for way in (1, -1)[: 1 + is_noted]):
                 return True
     return False
 
@@ -137,5 +139,5 @@ def _today(scopes: Scopes) -> list[Date]:
     return [value for field in dated for value in field.values if isinstance(value, Date)][:1]
 
 
-def _after(start: Time, length: Number) -> int:
-    return round(start.minutes[0] + length.size * _MINUTES[length.unit]) % _DAY_MINUTES
+def _after(start: Time, length: Number, way: int = 1) -> int:
+    return round(start.minutes[0] + way * length.size * _MINUTES[length.unit]) % _DAY_MINUTES

@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Set
 
 from groundstream.evidence.passages import Passage
+from groundstream.linking.counts import picks_some
 from groundstream.linking.turn import LinkedTurn
+from groundstream.text.sentences import Range
 
 _RESULTS, _MAX_LINES = 3, 60
 
@@ -35,6 +37,11 @@ def has_text_for(turn: LinkedTurn, size: int) -> bool:
     """Running text or a printout can hold that many of nearly anything, in words that no check can count."""
     lines = (sum(not own.is_whole_field for own in turn.passages.in_order(owner)) for owner in latest_owners(turn))
     return not turn.passages.is_whole or any(count > size for count in lines)
+
+
+def has_rows_for(turn: LinkedTurn, place: Range, size: int) -> bool:
+    """Some of the latest rows may meet a condition that no check can follow, such as `behind on rent`."""
+    return any(size < len(own.rows) for own in turn.counts.tables[:1]) and picks_some(turn.scopes, place)
 
 
 def latest_owners(turn: LinkedTurn) -> list[int]:

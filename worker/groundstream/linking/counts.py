@@ -10,22 +10,32 @@ from itertools import takewhile
 from groundstream.answer.structure import Word
 from groundstream.evidence.tables import Table, find_tables
 from groundstream.facts import Fact
+from groundstream.linking.bounds import bounded_rows
 from groundstream.linking.scope import Scopes
 from groundstream.text.sentences import Range
 from groundstream.text.words import is_content, is_negation, stem, stem_set
 from groundstream.values.types import Number
 
 _ITEM = r"(?:[^,.;:()]|\.\w){1,40}"
-_ENUMERATION = re.compile(rf"\**(?: [a-z-]+){{1,3}}\**(?:[:,]| \(| [—–-]) ?((?:{_ITEM}, ){{0,12}}{_ITEM}?,? and )")
+_ENUMERATION = re.compile(
+    rf"\**(?: (?:out )?of (?:the |your )?\w+)?(?: [a-z-]+){{1,3}}\**"
+    rf"(?:[:,]| \(| [—–-]) ?((?:{_ITEM}, ){{0,12}}{_ITEM}?,? and )"
+)
 _WHOLE = re.compile(r"(?:\bof (?:the |your |these |those |all )?|/)\**$")
+_NUMBERED = re.compile(r"(?:\b(?:section|clause|article|chapter|paragraph|page) |[§#] ?)$", re.IGNORECASE)
+_IS_OR_HAS = re.compile(r"\** (?:are|were|have) ")
+_PART = re.compile(r"\** (?:out )?of ")
 _GOES_ON = re.compile(r"[\w:/-]")
 _REST = stem_set("other remaining rest left except")
 # These say that things exist or were found, and narrow nothing down.
 _PLAIN = stem_set(
-    "found find total currently now search returned show shows listed match matching result results item items record "
-    "records entry entries row rows exist exists see contains include includes unfortunately sorry look seem appear"
+    "found find total currently now still search returned show shows listed match matching result results item items "
+    "record records entry entries row rows exist exists see contains include includes unfortunately sorry look seem "
+    "appear"
 )
-_MAX_COUNT = 999
+_OTHER = re.compile(r"\b(?:other|remaining) \**$", re.IGNORECASE)
+_MAX_COUNT, _REACH_CHARS = 999, 400
+_SWITCHED = ({"on"}, {"off"})
 _VALUE_WORDS = 4
 
 Rows = frozenset[str | int]
@@ -42,7 +52,16 @@ class Tally:
 def is_count(scopes: Scopes, number: Number) -> bool:
     is_plain = not (number.currencies or number.unit or number.hedge or number.is_ordinal or number.sign)
     following = scopes.answer.text[number.end : number.end + 3].lstrip("*")
+    is_plain = is_plain and not _NUMBERED.search(scopes.answer.text, max(0, number.start - 12), number.start)
     return is_plain and number.amounts[0].step == 1 and number.size <= _MAX_COUNT and not _GOES_ON.match(following)
+
+
+def picks_some(scopes: Scopes, place: Range) -> bool:
+    """`Three tenants are behind` and `four of the seven` count rows that meet a condition, and not all there are."""
+    is_subject = not scopes.answer.words_in(scopes.clause(place)[0], place[0])
+    has_whole = any(isinstance(own, Number) for own in scopes.values_in((place[1], place[1] + 16)))
+    is_part = has_whole and bool(_PART.match(scopes.answer.text, place[1]))
+    return is_subject or is_part
 
 
 class Counts:
@@ -62,17 +81,24 @@ class Counts:
         tables = named or [table for table in self.tables if not table.is_nested]
         is_whole = bool(_WHOLE.search(self._scopes.answer.text, max(0, place[0] - 16), place[0]))
         is_rest = any(is_negation(word.text) or word.stem in _REST for word in words)
+        # `Three are in negotiation` counts the rows that the answer is about.
+        is_elided = bool(_IS_OR_HAS.match(self._scopes.answer.text, place[1])) and picks_some(self._scopes, place)
         possible, certain = set(self.listed(place)), list[Fact]()
         for table in tables:
             groups, hinted, used = self._conditions(table, said)
+            if bounded := bounded_rows(self._scopes, table, place, words):
+                groups, used = [*groups, bounded.rows], used | bounded.words
             met = frozenset.intersection(*groups) if groups and not is_whole else frozenset(table.rows)
             parts = {len(met), *map(len, hinted), *(map(len, groups) if len(groups) > 1 else ())}
-            possible |= parts | ({len(table.rows) - part for part in parts} if is_rest else set())
+            taken = parts | self._counted_before(place) if is_rest else set()
+            possible |= parts | {len(table.rows) - part for part in taken}
             possible |= set(self._distinct(table, met, nouns))
             explained = used | table.about | _PLAIN | self._ledger.argument_words(table.owner)
+            # The first column of a printout says what its rows are.
+            explained |= set(map(stem, self._ledger.fields[table.first].key))
             if (
                 not (is_rest or hinted)
-                and bool(nouns and (named or (groups and () not in table.columns)))
+                and bool((nouns and named) or (groups and (nouns or is_elided) and () not in table.columns))
                 and all(not is_content(w.text) or w.stem in explained for w in words)
             ):
                 certain.append(table.cite(len(met)))
@@ -80,6 +106,12 @@ class Counts:
         if not certain:
             possible |= self._of_the_turn
         return Tally(possible, certain[0] if len({own.value for own in certain}) == 1 else None)
+
+    def _counted_before(self, place: Range) -> set[int]:
+        """`The other two` are what the last count leaves."""
+        before = self._scopes.values_in((max(0, place[0] - _REACH_CHARS), place[0]))
+        counts = [int(own.size) for own in before if isinstance(own, Number) and is_count(self._scopes, own)]
+        return set(counts[-1:]) if _OTHER.search(self._scopes.answer.text, max(0, place[0] - 12), place[0]) else set()
 
     def _described(self, place: Range) -> tuple[list[Word], set[str]]:
         """The words of the clause up to its next count, and those of them that may name what is counted."""
@@ -110,7 +142,7 @@ class Counts:
                     if field.fact.value is True
                     else set(field.stems)
                 )
-                if own and own <= said and len(own) <= _VALUE_WORDS and any(map(is_content, own)):
+                if own and own <= said and len(own) <= _VALUE_WORDS and (any(map(is_content, own)) or own in _SWITCHED):
                     whole.add(name)
                     used |= own | set(map(stem, field.key))
                 elif isinstance(field.fact.value, str | bool) or field.fact.value is None:

@@ -11,15 +11,16 @@ from groundstream.evidence.passages import Placed, term_of
 from groundstream.evidence.sheet import Field, cue
 from groundstream.facts import Fact
 from groundstream.findings import Finding
-from groundstream.linking.countables import any_counts, has_text_for
+from groundstream.linking.countables import any_counts, has_rows_for, has_text_for
 from groundstream.linking.counts import is_count
 from groundstream.linking.money import MONEY_KEYS
+from groundstream.linking.named_rows import fills_a_column, is_sum_of_named_rows
 from groundstream.linking.steps import is_one_step_away
 from groundstream.linking.turn import LinkedTurn
 from groundstream.linking.values import NAMES_A_THING
 from groundstream.text.sentences import Range
 from groundstream.text.words import stem
-from groundstream.values.types import Identifier, Number
+from groundstream.values.types import Identifier, Number, Value
 from groundstream.values.units import PERCENT
 
 # How often a wrong number of each kind may pass as a step of arithmetic. A slip in a field is the likeliest error.
@@ -33,9 +34,10 @@ _UNHELD = {
 _OF_A_STATE = frozenset(("flipped_flag", "disputed_flag", "null_affirmed", "other_state", "wrong_status"))
 _PERIODS = {"week": 7, "fortnight": 14, "dozen": 12, "annual": 12, "year": 12}
 _ROW_NUMBER = re.compile(r"\|[ *#]*([1-9]\d?)[ *.]*\|")
+_EACH = re.compile(r"\b(?:each|apiece|per)\b")
 _PARTS = re.compile(r"[^\W_]+")
 _MAX_QUANTITY, _MAX_QUANTITIES = 31, 4
-_MAX_FIELDS = 2000
+_MAX_FIELDS, _RETOLD_WORDS = 2000, 4
 
 
 def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
@@ -48,11 +50,26 @@ def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
         return True
     if isinstance(value, Number) and finding.kind == "unknown_small_number" and is_count(turn.scopes, value):
         # The `quantities` check weighs what is left of the doubt.
-        return value.size in any_counts(turn) or has_text_for(turn, int(value.size))
-    if isinstance(value, Number) and finding.kind in _UNHELD and _may_be_reckoned(turn, value, finding):
-        is_repeated = _is_worked_out_elsewhere(turn, value) or _is_price_times_quantity(turn, value)
-        return is_repeated or is_one_step_away(turn, value, _UNHELD[finding.kind])
+        size = int(value.size)
+        return (
+            size in any_counts(turn) or has_rows_for(turn, (value.start, value.end), size) or has_text_for(turn, size)
+        )
+    if value and finding.kind == "wrong_record" and _retells_its_record(turn, value):
+        return True
+    if isinstance(value, Number) and finding.kind in ("wrong_record", "wrong_field"):
+        return fills_a_column(turn, value)
+    if isinstance(value, Number) and finding.kind in _UNHELD:
+        return is_sum_of_named_rows(turn, value) or fills_a_column(turn, value) or _is_reckoned(turn, value, finding)
     return finding.kind == "unknown_id" and isinstance(value, Identifier) and _is_put_together(turn, value)
+
+
+def _retells_its_record(turn: LinkedTurn, value: Value) -> bool:
+    """Its clause repeats the note or the message beside it, whose words point at no record by themselves."""
+    holders = turn.passages.holding(term)[:_MAX_QUANTITIES] if (term := term_of(value)) else []
+    said = {word.stem for word in turn.answer.words_in(*turn.scopes.clause((value.start, value.end)))}
+    notes = (own for holder in holders for own in holder.passage.fellows[:_MAX_QUANTITY] if own is not holder.passage)
+    telling = ([word for word in said & own.terms if len(turn.passages.holding(word)) == 1] for own in notes)
+    return any(len(own) >= _RETOLD_WORDS for own in telling)
 
 
 def _numbers_a_row(turn: LinkedTurn, number: Number) -> bool:
@@ -64,6 +81,13 @@ def _numbers_a_row(turn: LinkedTurn, number: Number) -> bool:
     above = text[:line].splitlines()[-int(own[1]) :]
     counted = [(found := _ROW_NUMBER.match(row)) and int(found[1]) for row in above]
     return counted == [None, *range(1, int(own[1]))] and "--" in above[0]
+
+
+def _is_reckoned(turn: LinkedTurn, number: Number, finding: Finding) -> bool:
+    if not _may_be_reckoned(turn, number, finding):
+        return False
+    is_repeated = _is_worked_out_elsewhere(turn, number) or _is_price_times_quantity(turn, number)
+    return is_repeated or is_one_step_away(turn, number, _UNHELD[finding.kind])
 
 
 def _may_be_reckoned(turn: LinkedTurn, number: Number, finding: Finding) -> bool:
@@ -139,6 +163,10 @@ def _is_price_times_quantity(turn: LinkedTurn, number: Number) -> bool:
     counted = [own for own in scopes.values_in(line) if isinstance(own, Number) and own is not number]
     quantities = [own.size for own in counted if not own.currencies and own.size in range(2, _MAX_QUANTITY)]
     quantities += [_PERIODS[own.stem] for own in turn.answer.words_in(*line) if own.stem in _PERIODS][:1]
+    # `At $45 each` goes on from a count that came before.
+    if not quantities and _EACH.search(turn.answer.text, *line):
+        earlier = (own for own in scopes.values_in((max(0, line[0] - 200), line[0])) if isinstance(own, Number))
+        quantities = [own.size for own in earlier if is_count(scopes, own) and 1 < own.size < _MAX_QUANTITY][-2:]
     if number.unit or not 0 < len(quantities) <= _MAX_QUANTITIES:
         return False
     factors = {prod(own) for size in (1, 2, 3) for own in combinations(quantities, size)}

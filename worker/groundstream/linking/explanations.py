@@ -10,6 +10,7 @@ import numpy as np
 
 from groundstream.evidence.sheet import cue
 from groundstream.findings import Finding, fault
+from groundstream.linking.counts import picks_some
 from groundstream.linking.derive import TOTAL_WORDS, Deriver
 from groundstream.linking.match import Support
 from groundstream.linking.money import MONEY_KEYS
@@ -106,7 +107,10 @@ class Explainer:
         clause = self._scopes.answer.words_in(*self._scopes.clause((value.start, value.end)))
         key = set(map(cue, self._ledger.fields[position].key)) - {cue("total")}
         is_money = isinstance(value, Number) and value.currencies and key & MONEY_KEYS
-        return bool(is_money) or _likeness(value, held) > 0 or any(cue(word.text) in key for word in clause)
+        # A count of some of the rows stands for no field that is merely about as large.
+        is_count = isinstance(value, Number) and value.is_spelled and picks_some(self._scopes, (value.start, value.end))
+        is_alike = _likeness(value, held) > 0 and not is_count
+        return bool(is_money) or is_alike or any(cue(word.text) in key for word in clause)
 
     def _wrong_total(self, number: Number) -> Finding | None:
         totals = [(abs(sum(sizes)), first) for first, sizes in self._deriver.operands.series]

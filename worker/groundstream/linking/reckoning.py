@@ -1,8 +1,9 @@
 """A number that may have been worked out, with all that it could have been worked out from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate, zip_longest
 
 import numpy as np
 
@@ -46,6 +47,16 @@ class Case:
 
     def alike(self, numbers: Iterable[Number]) -> list[float]:
         return [own.size for own in numbers if _same_measure(own, self.number)]
+
+    def running_sums(self, numbers: Iterable[Number]) -> Iterator[float]:
+        """Of the first term, the first two and so on. One that stops partway down a list has left an item out."""
+        answer, terms = self.scopes.answer, [own for own in numbers if _same_measure(own, self.number)][:MAX_TERMS]
+        homes = [answer.sentences[self.scopes.word_at((own.start, own.end)).sentence] for own in terms]
+        own = answer.sentences[self.scopes.word_at((self.number.start, self.number.end)).sentence]
+        for total, one, following in zip_longest(accumulate(term.size for term in terms), homes, homes[1:]):
+            goes_on = following and one.is_item and following.is_item and following.line != one.line
+            if own.is_item or not (goes_on and following.outline == one.outline):
+                yield total
 
 
 def unit_factors(ledger: Ledger, number: Number, held: list[tuple[int, Number]]) -> list[float]:

@@ -61,6 +61,7 @@ def _steps(turn: LinkedTurn, number: Number) -> Iterator[Sizes]:
     held = _distinct([size for _, sizes in rows for size in sizes])
     rates = held[(held < 1) | (held % 1 != 0)] if len(held) > _FEW_NUMBERS else held
     yield np.outer(near[:2], rates[(rates < 1) & bool(number.currencies)]).ravel()
+    yield np.outer(near[:2], _given_prices(turn) if number.currencies else []).ravel()
     # Something for each of a party, or for each of a few days.
     times = _distinct([len(own) for own in columns if len(own) <= 6] + [own for own in near[:3] if own in range(2, 13)])
     yield np.outer(times, np.append(near[:3], _gaps(near[:2], near[:2]))).ravel()
@@ -82,6 +83,13 @@ def _layout(turn: LinkedTurn) -> tuple[list[tuple[set[Hashable], Sizes]], list[S
         [(terms, _distinct(sizes[:_ROW_NUMBERS])) for terms, sizes in rows.values()],
         [np.array(own) for own in columns.values() if 1 < len(own) <= _COLUMN_NUMBERS],
     )
+
+
+def _given_prices(turn: LinkedTurn) -> list[float]:
+    """A tariff may stand in the instructions or in the request."""
+    fields = (field for sheet in turn.scopes.ledger.sheets_of("system", "user") for field in sheet.fields)
+    prices = [own.size for field in fields for own in field.values if isinstance(own, Number) and own.currencies]
+    return prices if len(prices) <= _ROWS else []
 
 
 def _column(passage: Passage) -> Hashable:

@@ -195,6 +195,9 @@ class _ValueLinker:
             return None
         if (written := written_result(self._scopes, value)) and self._comes_to(value, written[0]):
             return "equation"
+        # Some sum comes to any small number, and this one's rows were counted.
+        if value.is_spelled and value.start in self._miscounts:
+            return None
         if self._arguments.confirm(value) or self._arguments.lead_to(value, right, relevance):
             return "argument"
         return self._deriver.derive(value, right, relevance, self._miscounts.get(value.start, finding))

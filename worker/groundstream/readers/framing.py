@@ -12,12 +12,13 @@ from groundstream.linking.derive import CHANGE_WORDS, TOTAL_WORDS
 from groundstream.review import Review
 from groundstream.text.abbreviations import spelled_out
 from groundstream.text.states import STATE_SETS
-from groundstream.text.words import is_content, stem_set
+from groundstream.text.words import is_content, is_negation, stem, stem_set
 
 _REPLIES = stem_set(
     "yes yep no nope not all done set sure absolutely certainly indeed correct right exactly entirely quite really "
     "completely fully necessarily conclusively partly mostly almost yet so far unfortunately sadly good great bad news"
 )
+_DENYING_PREFIXES = ("un", "dis", "non", "de", "in")
 _RECENT_RESULTS = 6
 _SWITCHING = stem_set("turned switched off enabled disabled file yes")
 _RECKONING = TOTAL_WORDS | CHANGE_WORDS | stem_set("made make account share come came work roughly approximately")
@@ -52,6 +53,20 @@ def long_forms(review: Review, is_new: NDArray[np.bool_]) -> NDArray[np.bool_]:
         shorts = set[str]().union(*(sheet.short_forms for sheet in sheets)).difference(review.scopes.answer.stems)
         found[list(spelled_out(shorts, [word.text.lower() if is_content(word.text) else "" for word in words]))] = True
     return found & is_new
+
+
+def respellings(review: Review, is_new: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """`Wi-Fi` says what `wifi` says, and `not armed` what `disarmed` does."""
+    answer, known = review.scopes.answer, review.scopes.ledger.known_words
+    words, found = answer.words, np.zeros(len(is_new), dtype=bool)
+    for at in np.flatnonzero(is_new).tolist():
+        for first in range(max(at - 1, 0), min(at + 1, len(words) - 1)):
+            one, other = words[first : first + 2]
+            if answer.text[one.end : other.start] in ("-", " ") and stem(one.text + other.text) in known:
+                found[at] = True
+        if any(is_negation(own.text) for own in words[max(0, at - 3) : at]):
+            found[at] |= any(stem(prefix + words[at].text) in known for prefix in _DENYING_PREFIXES)
+    return found
 
 
 def sum_wordings(review: Review, is_derived: NDArray[np.bool_]) -> NDArray[np.bool_]:

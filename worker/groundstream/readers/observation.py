@@ -21,7 +21,7 @@ from groundstream.evidence.pieces import Exhibit
 from groundstream.evidence.sheet import PREFIX_LETTERS
 from groundstream.findings import FINDING_TYPES
 from groundstream.readers.counterparts import counterparts
-from groundstream.readers.framing import flag_wordings, frames, long_forms, state_wordings, sum_wordings
+from groundstream.readers.framing import flag_wordings, frames, long_forms, respellings, state_wordings, sum_wordings
 from groundstream.review import Review
 from groundstream.text.memo import by_word
 from groundstream.text.opposites import OPPOSITE_STEMS
@@ -89,9 +89,10 @@ def observe(exhibit: Exhibit, review: Review) -> Observation:
     columns["loose"] |= sum_wordings(review, columns["derived"]) & ~columns["in_results"]
     is_known = columns["in_results"] | columns["in_keys"] | columns["in_prompt"]
     is_known |= columns["stated"] | columns["loose"] | columns["derived"]
-    is_long_form = long_forms(review, columns["content"] & ~is_known & ~columns["digit"])
-    columns["loose"] |= is_long_form
-    columns["novel"] = columns["content"] & ~is_known & ~is_long_form
+    is_new = columns["content"] & ~is_known & ~columns["digit"]
+    is_respelled = long_forms(review, is_new) | respellings(review, is_new)
+    columns["loose"] |= is_respelled
+    columns["novel"] = columns["content"] & ~is_known & ~is_respelled
     is_statement = _flags(map(Act.STATEMENT.__eq__, review.acts)) & ~frames(review)
     columns["open_slot"] = _open_slots(answer, review, columns["novel"] & is_statement & columns["marked"])
     columns["deed"] = np.zeros(len(answer.words), dtype=bool)

@@ -35,6 +35,7 @@ ACTIONS = [
         "run rerun execute trigger launch restart deploy",
     )
 ]
+SENDS = ACTIONS[0]
 # A tool whose name has only these can look into any matter.
 _LOOKS_ANYWHERE = frozenset(
     "web internet search google grep rg glob find read view open cat ls list fetch "
@@ -43,6 +44,8 @@ _LOOKS_ANYWHERE = frozenset(
 DOES_ANYTHING = frozenset(
     "bash sh shell terminal command cmd exec python code interpreter repl script computer browser http sql".split()
 )
+# The parameter that takes a command line.
+COMMAND_KEYS = frozenset("args argv cmd command subcommand commandline".split())
 # An agent does these by thinking or talking.
 IN_WORDS = stem_set(
     "note notice mention explain describe summarize summarise compile analyze analyse calculate compute determine "

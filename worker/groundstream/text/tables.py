@@ -61,7 +61,10 @@ def headed_tables(lines: Sequence[str]) -> Iterator[tuple[list[str], dict[int, l
             continue
         header, rows = _cells(lines[start], delimiter), dict[int, list[str]]()
         is_header = len(set(header)) == len(header) > 1 and all(map(_is_heading, header))
-        for at in range(start + 1, len(lines)) if is_header else ():
+        first = start + 1
+        if is_header and not delimiter:
+            header, first = _with_index(header, lines, first)
+        for at in range(first, len(lines)) if is_header else ():
             if _RULE.fullmatch(lines[at]):
                 continue
             cells = _cells(lines[at], delimiter)
@@ -75,6 +78,16 @@ def headed_tables(lines: Sequence[str]) -> Iterator[tuple[list[str], dict[int, l
         if is_table := len(rows) > 1 and any(char.isdigit() for cells in rows.values() for char in "".join(cells)):
             yield header, rows
         start = max(rows) + 1 if is_table else max(start + 1, *rows, 0)
+
+
+def _with_index(header: list[str], lines: Sequence[str], first: int) -> tuple[list[str], int]:
+    """A data frame prints its index under no heading, or names it on a line of its own. Gives the first row too."""
+    name, *others = _cells(lines[first], None)
+    is_named = not others and _is_heading(name) and name not in header and not _RULE.fullmatch(name)
+    widths = [len(_cells(line, None)) for line in lines[first + is_named : first + is_named + 2]]
+    if widths != [len(header) + 1] * 2:
+        return header, first
+    return [name if is_named else "#", *header], first + is_named
 
 
 def _delimiter(line: str) -> str | None:
