@@ -4,7 +4,6 @@ import subprocess
 import sys
 import urllib.request
 from contextlib import suppress
-from pathlib import Path
 
 import openai
 import pytest
@@ -18,6 +17,13 @@ from tests.support.transcripts import STOCK, WRONG
 
 pytestmark = pytest.mark.models
 
+# The `transformers serve` command does not start where a new typer meets the old click that Faust needs.
+SERVE = """
+import sys
+from transformers.cli.serve import Serve
+Serve(sys.argv[1], host="127.0.0.1", port=int(sys.argv[2]), device="cpu", dtype="float32")
+"""
+
 
 @pytest.fixture(scope="module")
 def served(default, tmp_path_factory):
@@ -25,12 +31,9 @@ def served(default, tmp_path_factory):
     model = snapshot_download(
         backbone.name, revision=backbone.revision, allow_patterns=["*.json", "model.safetensors"], ignore_patterns="*/*"
     )
-    flags = ["--host", "127.0.0.1", "--port", str(port), "--device", "cpu", "--dtype", "float32"]
     log = tmp_path_factory.mktemp("serve") / "log"
     with log.open("wb") as output:
-        process = subprocess.Popen(
-            [Path(sys.executable).with_name("transformers"), "serve", model, *flags], stdout=output, stderr=output
-        )
+        process = subprocess.Popen([sys.executable, "-c", SERVE, model, str(port)], stdout=output, stderr=output)
 
     def answers():
         assert process.poll() is None, log.read_text()
