@@ -1,7 +1,7 @@
 """Each doubt falls on the wrong words, and not on the right ones in the same frame."""
 
 import pytest
-from groundstream.findings import DOUBTS
+from groundstream.findings import DOUBTS, UNSETTLED
 from groundstream.review import review
 from hypothesis import given
 
@@ -58,7 +58,7 @@ def test_a_doubt_falls_on_the_wrong_words_alone(kind, calls, frame, right, wrong
 
 
 def test_every_kind_of_doubt_has_a_case():
-    assert {kind for kind, *_ in CASES} == DOUBTS
+    assert {kind for kind, *_ in CASES} == DOUBTS - {UNSETTLED}
 
 
 def test_a_mixup_cites_the_line_of_the_record_that_is_meant():

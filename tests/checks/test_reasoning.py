@@ -1,6 +1,7 @@
 """Answers that reason over a result: the right one is not suspect, and its twin with one fault is."""
 
 import pytest
+from groundstream.answer.acts import Act
 from groundstream.readers.observation import observe
 from groundstream.review import review
 from groundstream.text.tables import headed_tables
@@ -84,6 +85,14 @@ NOTES = [
         {"of": "Vela"},
     ),
 ]
+KEYS = [("keys", [{"key": "alpha-1", "expires": "2027-04-09"}, {"key": "beta-2", "expires": "2027-06-21"}], {})]
+SHED = [("shed", {"door": "closed", "heater": "off"}, {})]
+LOCKED = [("move_file", {"code": 409, "message": "another client holds the lease"}, {"to": "done/"})]
+FINES = [("fines_by_name", {"entries": [{"title": "Dune"}, {"title": "Emma"}]}, {})]
+PARCELS = [
+    ("parcels", [{"id": "PX-101", "status": "cleared"}, {"id": "PX-202", "status": "held"}], {}),
+    ("book_courier", {"booking": "B-77"}, {"parcel": "PX-101"}),
+]
 
 
 def reviewed(calls, answer):
@@ -123,6 +132,17 @@ def is_suspect(calls, answer):
         (SUITE, "I ran 13 checks and {} passed.", "11", "all of them"),
         (PAGE, "The folder holds a.png and b.png{}.", "", ", and nothing else"),
         (BILLS, "They come to €{}" + LISTED, "67.80", "65.80"),
+        (
+            KEYS,
+            "{} good until June 21.",
+            "alpha-1 and beta-2 are good until April 9 and June 21, so beta-2 is",
+            "alpha-1 is",
+        ),
+        (SHED, "{} should air it.", "Opening the door", "The door is open, which"),
+        (BILLS, "I'd pay Water first, at €{}.", "18.50", "23.70"),
+        (LOCKED, "The file {} moved.", "could not be", "has been"),
+        (FINES, "I {} fines in the borrower's name.", "found two", "didn't find any"),
+        (PARCELS, "{} is the one in question, and I didn't book it.", "PX-202", "PX-101"),
         (SLOW, "Both queries average over {} ms.", "250", "275"),
         (
             NOTES,
@@ -169,8 +189,29 @@ def test_a_word_of_an_id_says_which_record_is_meant():
     assert (right, wrong[0].kind, wrong[0].fact.value) == ([], "other_records_value", 13)
 
 
+def test_advice_in_the_first_person_is_no_claim():
+    checked = reviewed(SHED, "The heater is off, so I'd drain the pipes before the frost.")
+    stated = [
+        word.text for word, act in zip(checked.turn.answer.words, checked.acts, strict=True) if act is Act.STATEMENT
+    ]
+    assert stated == "The heater is off so".split()
+
+
 def test_tips_are_no_claims(lexical):
     answer = "Power is back at 18:30.\n\nA few tips while you wait:\n- Shut the freezer\n- Unplug the television"
     (verdict,) = lexical.score([{"context": {"power_back": "18:30"}, "answer": answer}])
     assert [answer[own.start : own.end] for own in verdict.claims if "-" in answer[own.start - 2 : own.end]] == []
     assert verdict.status == "grounded"
+
+
+@pytest.mark.parametrize(
+    ("request_text", "tool", "arguments"),
+    [
+        ("Is anything down right now?", "promql", {"expr": "up == 0"}),
+        ("How is Siemens doing?", "stock_quote", {"symbol": "SIE"}),
+        ("Which pages does docs.example.org list?", "fetch", {"url": "https://docs.example.org/sitemap.xml"}),
+    ],
+)
+def test_a_call_in_other_words_than_the_request_has_no_finding(lexical, request_text, tool, arguments):
+    (verdict,) = lexical.score([chat(user(request_text), exchange("c", tool, "", **arguments)[0], tools=[tool])])
+    assert verdict.calls[0].findings == []

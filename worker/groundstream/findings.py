@@ -39,10 +39,12 @@ FINDING_TYPES: dict[str, SpanType] = {
     **dict.fromkeys(_UNSUPPORTED.split(), "overgeneration"),
     **dict.fromkeys(_UNMET_OFFERS.split(), "missing_tool"),
 }
+# A number that the checks can neither confirm nor call wrong. Its claim is never `supported`.
+UNSETTLED = "unsettled_number"
 DOUBTS = frozenset(
     "other_records_value other_records_word displaced_word refused_value broken_copy loose_quote uncounted "
     "found_in_nothing not_the_only unproven_extreme denied_deed denied_fact unseen_failure unmatched_deed "
-    "other_predicate outranked misreported_search".split()
+    "other_predicate outranked misreported_search unsettled_number".split()
 )
 
 

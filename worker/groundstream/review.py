@@ -14,8 +14,8 @@ from groundstream.checks import BUILT_IN, Check, findings_of
 from groundstream.evidence.endings import Outcome
 from groundstream.evidence.pieces import Exhibit
 from groundstream.facts import Fact
-from groundstream.findings import Confirmed, Doubt, Finding
-from groundstream.linking.excuses import is_excused
+from groundstream.findings import UNSETTLED, Confirmed, Doubt, Finding
+from groundstream.linking.excuses import sifted
 from groundstream.linking.scope import Scopes
 from groundstream.linking.turn import LinkedTurn, link
 from groundstream.linking.values import Standing, ValueReport
@@ -24,6 +24,7 @@ from groundstream.values.types import Identifier, Name, Time, Value
 
 log = logging.getLogger(__name__)
 
+_UNSETTLED_STRENGTH = 0.4
 _DID_NOT = re.compile(r"\b(?:did|could|was|were)(?: not|n['’]t)(?: be| able to)? \w+")
 _WAY_OUT = re.compile(r"\b(?:try|retry|timed out|recommend|suggest|contact)\b", re.IGNORECASE)
 _REASON = re.compile(r"\b(?:cannot|unable|not able|(?:ca|could|was)n['’]t).*?(?: because|,? since|, as|, which) ")
@@ -91,7 +92,7 @@ def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN, muted: Sequence
     # A state that is right for its own record, or a time in its own zone, is not wrong for being absent elsewhere.
     settled = {own.start for own in confirmed if not own.is_loose}
     built_in = [own for own in raised if own.kind and not (own.start in settled and _yields(turn, own))]
-    built_in = [own for own in built_in if not is_excused(turn, own) and not _lies_in(own, muted)]
+    built_in, unsettled, explained = sifted(turn, [own for own in built_in if not _lies_in(own, muted)])
     # A key's words can match one place in two ways.
     findings = {(own.kind, own.start, own.end): own for own in built_in if _counts(own, turn.scopes, turn.acts)}
     # Two checks can come upon one fault, and the first to do so reports it.
@@ -105,7 +106,11 @@ def review(exhibit: Exhibit, checks: Sequence[Check] = BUILT_IN, muted: Sequence
             acts[word] = Act.ASIDE if acts[word] == Act.STATEMENT else acts[word]
     values = replace(turn.values, standings=list(_standings(turn, built_in, confirmed)))
     doubts = [own for own in found if isinstance(own, Doubt) and not _is_settled(own, confirmed)]
-    doubts = [own for own in doubts if not _lies_in(own, muted)]
+    unsettled = [own for own in unsettled if _counts(own, turn.scopes, turn.acts)]
+    spared = [*muted, *((own.start, own.end) for own in unsettled)]
+    doubts = [own for own in doubts if not _lies_in(own, spared)]
+    doubts = [own for own in doubts if own.kind != "uncounted" or own.start not in explained]
+    doubts += [Doubt(UNSETTLED, own.start, own.end, _UNSETTLED_STRENGTH, check=own.check) for own in unsettled]
     added = [own for own in raised if not own.kind]
     return Review(turn, acts, values, list(findings.values()), added, failures, doubts)
 

@@ -40,6 +40,7 @@ _CODE = re.compile(r"[A-Z]{2,5}(?:[-/._][A-Z]{1,4})?|[a-z]{2}(?:[-_][A-Za-z]{2})
 _ADDRESS = re.compile(r"(?:https?://|[\w.+-]+@)?[\w-]+(?:\.[\w-]+)*\.[a-z]{2,12}(?:[/:]\S*)?")
 _PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)?(?:[/\\][\w.-]+){2,}/?")
 _BARE_FILE = re.compile(r"(?:\./)?[A-Za-z_.-]{1,40}")
+_PAGE = re.compile(r"https?://(?:www\.)?(?P<host>[\w.-]+)/[A-Za-z_./-]{0,60}")
 _PLACEHOLDER = re.compile(r"<[\w -]+>|\{+[\w -]+\}+|(?:your|example|sample|dummy|placeholder)[_-][\w-]+", re.IGNORECASE)
 _LENGTH_OF_TIME = re.compile(r"\d{1,3} ?(?:[dhmwy]|mo|min|hr|wk|yr)|P(?:T?\d+[DHMSWY])+", re.IGNORECASE)
 _STREET = re.compile(r"\d+ [A-Z]\w+ [A-Z]")
@@ -92,11 +93,17 @@ def invented_arguments(
     for name, own in list(leaves.items())[:_MAX_LEAVES]:
         is_required = isinstance(required, list) and name in required
         for key, value, rules in own:
-            if is_guess and isinstance(value, str) and _BARE_FILE.fullmatch(value):
+            if is_guess and isinstance(value, str) and _is_a_try(value, given):
                 continue
             if not _is_offered(value, rules) and _is_invented(key, value, is_required, is_general, spare, given):
                 yield name, value
                 break
+
+
+def _is_a_try(value: str, given: Given) -> bool:
+    """A file's bare name, or a page with no id in it on a site that was named."""
+    page = _PAGE.fullmatch(value[:300])
+    return bool(_BARE_FILE.fullmatch(value) or (page and given.holds(page["host"])))
 
 
 def _runs_anything(name: set[str]) -> bool:

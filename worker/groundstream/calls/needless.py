@@ -24,7 +24,7 @@ _PERSONAL = re.compile(r"\b(?:my|our|this|today|now|current\w*|good|best)\b", re
 _WITH_DIGITS = re.compile(r"\d[\w.,-]*")
 _SQL = re.compile(r'"\s*(?:SELECT|SHOW|DESCRIBE|WITH|PRAGMA|EXPLAIN) ')
 _KEY = re.compile(r'"(\w+)": ?["\[]')
-_TRACED = re.compile(r"\d{3}")
+_TRACED = re.compile(r'\d{3}|: ?"[^"]')
 _ANSWERS_QUESTIONS = stem_set(
     "search define definition dictionary explain explanation wiki wikipedia knowledge docs documentation faq lookup"
 )
@@ -47,7 +47,7 @@ def why_needless(tools: tuple[Tool, ...], called: Tool, arguments: str, has_inve
     # `How much is the Aeron chair?` shares no word with `get_price`, but the arguments show what the call is for.
     is_quoted = any(squeezed(word) in squeezed(arguments) for word in _WITH_DIGITS.findall(given.asked)[:50])
     is_quoted = is_quoted or bool(asked & _prefixes(arguments))
-    # So do a date or an id that are traced to the conversation, however they were worded there.
+    # So do a date, an id, a code or a query that were not invented, however the request worded them.
     is_quoted = is_quoted or (not has_invented and bool(_TRACED.search(arguments[:2000])))
     is_unfit = not (shared or is_quoted or len(asked) < 2) or (shared <= 1 and has_invented and len(asked) > 2)
     return "no declared tool fits the request" if is_unfit else None

@@ -51,6 +51,8 @@ def reversals(turn: LinkedTurn) -> Iterator[Doubt]:
             asked = ledger.arguments[own.owner].all_words if own.owner in ledger.arguments else set()
             if (not DOES_ANYTHING.isdisjoint(tool) and verb not in asked) or _is_left_blank(turn, own.owner, verb):
                 continue
+            if _is_about_another(turn, said.span(), own.owner):
+                continue
             if verb in tool | asked or akin & tool or (len(akin) > 1 and len(changes) == 1):
                 fact = None if own.position is None else ledger.cite(own.position)
                 strength = 1.0 if akin & tool or verb in asked or objects & asked else 0.5
@@ -64,6 +66,16 @@ def reversals(turn: LinkedTurn) -> Iterator[Doubt]:
     denials = [word for word in answer.words if is_negation(word.text)]
     for word in denials[:_MAX_CLAIMS] if states.isdisjoint(("failed", "empty")) else ():
         yield from filter(None, [None if _is_supposed(turn, word.start) else _denied_fact(turn, word)])
+
+
+def _is_about_another(turn: LinkedTurn, place: Range, owner: int) -> bool:
+    """The call was given an id, and the sentence names only ids that another call returned."""
+    ledger = turn.scopes.ledger
+    sheets = (ledger.sheets[owner], *([ledger.arguments[owner]] if owner in ledger.arguments else []))
+    fields = (field for sheet in sheets for field in sheet.fields[:_MAX_FIELDS])
+    its_own = {own.key for field in fields for own in field.values if isinstance(own, Identifier)}
+    said = [own for own in turn.scopes.values_in(turn.scopes.sentence(place)) if isinstance(own, Identifier)]
+    return bool(its_own and said) and all(own.key not in its_own and turn.values.holders.get(own.start) for own in said)
 
 
 def _is_left_blank(turn: LinkedTurn, owner: int, verb: str) -> bool:
@@ -127,5 +139,7 @@ def _denied_fact(turn: LinkedTurn, denial: Word) -> Doubt | None:
         return None
     keyed = [at for at in keyed if not {"status", "state"}.intersection(ledger.fields[at].key[-1:])]
     if not (found := whole or (keyed if len(denied) == 1 else [])):
+        return None
+    if _is_about_another(turn, clause, int(ledger.owners[found[0]])):
         return None
     return Doubt("denied_fact", denial.start, denied[0].end, 0.6, ledger.cite(found[0]))

@@ -17,6 +17,7 @@ from groundstream.text.words import is_negation, stem_set
 _STATE_WORDS = 3
 _ANY_STATE = frozenset[str]().union(*STATE_SETS)
 _STEP_DONE = re.compile(r"\b(?:change|update|modification|swap|switch)s? (?:is|are) (?:now )?(?:completed?|done)$")
+_OBJECT = re.compile(r" (?:the|an?|your|it|them|this|that)\b")
 _FAILURES = stem_set("failed failure")
 
 
@@ -86,6 +87,9 @@ def _is_asserted(scopes: Scopes, place: Range) -> bool:
     if own.stem in ACTIONS and not own.text.lower().endswith("ed"):
         return False
     before = scopes.answer.words_in(scopes.clause(place)[0], place[0])
+    # `Opening the window` is a thing to do.
+    if not before and own.text.endswith("ing") and _OBJECT.match(scopes.answer.text, place[1]):
+        return False
     # `All done!` closes a task, and is no record's state.
     if own.text.lower() == "done" and all(word.stem == "all" for word in before):
         return False

@@ -29,6 +29,8 @@ _STATUS_KEYS = frozenset(
     "status result state outcome statuscode code httpstatus httpcode httpstatuscode responsecode".split()
 )
 _SETBACK_KEYS = frozenset(("failed", "skipped", "rejected", "warnings"))
+_MESSAGE_KEYS = frozenset("message msg detail reason".split())
+_ENVELOPE_FIELDS = 4
 _ENVELOPES = ("response", "result", "meta")
 _OK_KEYS = ("success", "ok", "succeeded")
 _BAD_STATUS = re.compile(r"error|fail(?:ed|ure)?|declined|denied|rejected|time[d_ ]*out|[45]\d\d", re.IGNORECASE)
@@ -123,7 +125,7 @@ def _outcome(ledger: Ledger, owner: int) -> Outcome:
     top = [(at, own) for at, own in fields if not (own.fact.path and isinstance(own.fact.path[0], int))]
     errors = [at for at, field in top if _shows_failure(field, at == positions.start)]
     acts = not only_looks(ledger, owner)
-    errors = errors or (_refusals(fields, set(tool_words(ledger, owner))) if acts else [])
+    errors = errors or _coded_error(fields) or (_refusals(fields, set(tool_words(ledger, owner))) if acts else [])
     if errors or ledger.evidence[owner].is_error:
         shown = max(errors or positions[:1], key=lambda at: len(ledger.fields[at].stems), default=None)
         return Outcome("failed", shown, owner=owner)
@@ -175,6 +177,14 @@ def _exit(fields: list[tuple[int, Field]], owner: int) -> Outcome | None:
             is_silent = is_silent and not any(own.key == ("stderr",) and own.stems for _, own in fields)
             return Outcome("empty" if is_silent else "failed", at, not is_silent, owner)
     return None
+
+
+def _coded_error(fields: list[tuple[int, Field]]) -> list[int]:
+    """A bare number under `code` may be any code, but one with only a message beside it is a status."""
+    by_key = {"".join(own.key): (at, own.fact.value) for at, own in fields[: _FEW_FIELDS + 1]}
+    is_status = type(code := by_key.get("code", (0, None))[1]) is int and 400 <= code < 600
+    said = [at for key, (at, _) in by_key.items() if key in _MESSAGE_KEYS]
+    return said if is_status and len(fields) <= _ENVELOPE_FIELDS else []
 
 
 def _refusals(fields: list[tuple[int, Field]], asked: set[str]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from operator import or_
 
 import numpy as np
@@ -96,6 +97,8 @@ class Binder:
         text = self._scopes.answer.text
         if "respectively" in text[slice(*self._scopes.sentence((value.start, value.end)))]:
             return False
+        if self._is_in_parallel(value):
+            return False
         if isinstance(value, Name | Identifier) and self._is_set_apart(value):
             return False
         if isinstance(value, Name) and self._heads_item(value):
@@ -106,6 +109,13 @@ class Binder:
             is_asked = all(word.stem in asked for word in self._scopes.answer.words_in(value.start, value.end))
             return self._is_proper(value) and not (is_asked or self._is_listed(value) or self._is_subject(value))
         return not (isinstance(value, Number) and value.is_spelled)
+
+    def _is_in_parallel(self, value: Value) -> bool:
+        """`A and B cost $4 and $6` pairs them in order, as `respectively` does."""
+        text, sentence = self._scopes.answer.text, self._scopes.sentence((value.start, value.end))
+        alike = [own for own in self._scopes.values_in(_around(value, sentence)) if type(own) is type(value)]
+        joined = (pair for pair in pairwise(alike) if value in pair and text[pair[0].end : pair[1].start] == " and ")
+        return not isinstance(value, Name) and any(text.find(" and ", sentence[0], own.start) > 0 for own, _ in joined)
 
     def _is_set_apart(self, value: Value) -> bool:
         """`T-102 is not resolved` and `all but T-102 are resolved` bind no name to a resolved record."""
@@ -277,6 +287,10 @@ class Binder:
         alike = (other for other in self._scopes.values_in(ring) if other is not value and type(other) is type(value))
         stated = [position for other in alike for position in self._support_of(other).exact] if len(fields) else []
         return fields[~self._ledger.among(fields, stated)] if stated else fields
+
+
+def _around(value: Value, sentence: Range) -> Range:
+    return max(sentence[0], value.start - _KEY_REACH_CHARS), min(sentence[1], value.end + _KEY_REACH_CHARS)
 
 
 @cumulative(or_)

@@ -86,7 +86,7 @@ def _unannounced(case: Case) -> Iterator[Family]:
         short = (sizes for _, sizes in series if len(sizes) <= 12 and min(sizes) > 0)
         yield "share", (100 * size / sum(sizes) for sizes in short for size in sizes)
     elif case.scopes.answer.text.startswith((" basis point", " bp"), number.end):
-        yield "difference", 100 * _added(_sizes(near), _sizes(near))
+        yield "difference", 100 * _added(distinct_sizes(near), distinct_sizes(near))
     close = np.array(case.alike(near))
     yield "product", 2 * close if case.cues & stem_set("round both twice double pair") else ()
     yield "sum or difference", _added(close, close)
@@ -106,15 +106,15 @@ def _unannounced(case: Case) -> Iterator[Family]:
     totals = [Number(0, 0, (Amount(float(size), 0.0),)) for size in sums]
     yield from _steps(number, near[:2] + operands.asked, [own for _, own in held[:12]] + totals)
     yield "sum", chain((total / 100 for total in operands.weighted_sums), _added(sums, sums))
-    products = np.outer(_sizes(near), _sizes(near + operands.asked)).ravel()
-    yield "sum", np.append(np.add.outer(products, _sizes(near)), np.add.outer(products, products) / 100)
+    products = np.outer(distinct_sizes(near), distinct_sizes(near + operands.asked)).ravel()
+    yield "sum", np.append(np.add.outer(products, distinct_sizes(near)), np.add.outer(products, products) / 100)
 
 
 def _steps(
     number: Number, one: Sequence[Number], other: Sequence[Number], only_adds: bool = False
 ) -> Iterator[tuple[str, Sizes]]:
     """An operand of 1 would only copy the other."""
-    a, b = (side.ravel() for side in np.meshgrid(_sizes(one), _sizes(other)))
+    a, b = (side.ravel() for side in np.meshgrid(distinct_sizes(one), distinct_sizes(other)))
     a, b = a[a != b], b[a != b]
     if number.unit == PERCENT:
         shares = (a / b, b / a, 1 - b / a, a / b - 1, a / (a + b), (a - b)[(a < 1) & (b < 1)])
@@ -122,10 +122,10 @@ def _steps(
         return
     yield (
         "sum or difference",
-        _added(*(_sizes([own for own in side if _is_term_of(number, own)]) for side in (one, other))),
+        _added(*(distinct_sizes([own for own in side if _is_term_of(number, own)]) for side in (one, other))),
     )
     rates = np.array([own.size / 100 for own in (*one, *other) if own.unit == PERCENT])
-    amounts = _sizes([own for own in (*one, *other) if own.unit != PERCENT])
+    amounts = distinct_sizes([own for own in (*one, *other) if own.unit != PERCENT])
     yield "share", np.outer(np.append(rates, 1 + rates), amounts).ravel()
     scaling = (a != 1) & (b != 1) & (not only_adds)
     yield "product", (a * b)[scaling]
@@ -139,7 +139,7 @@ def _spacing(size: float, step: float) -> float:
     return step
 
 
-def _sizes(numbers: Sequence[Number]) -> Sizes:
+def distinct_sizes(numbers: Sequence[Number]) -> Sizes:
     return np.array(list(dict.fromkeys(own.size for own in numbers if own.size)))
 
 

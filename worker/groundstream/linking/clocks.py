@@ -52,12 +52,14 @@ def _is_next_day(scopes: Scopes, said: Date) -> bool:
     zoned = [field for field in timed if is_utc(field.fact.value)]
     for fields, gaps in ((bounds, (1,)), (zoned, (1, -1))):
         days = {value.days[0] for field in fields for value in field.values if isinstance(value, Date)}
-        if any(_ordinal(day, day.year) - _ordinal(said.days[0], day.year) in gaps for day in days if said.days[0].day):
+        if any(
+            day_number(day, day.year) - day_number(said.days[0], day.year) in gaps for day in days if said.days[0].day
+        ):
             return True
     return False
 
 
-def _ordinal(day: Day, usual_year: int | None) -> int:
+def day_number(day: Day, usual_year: int | None) -> int:
     return date(day.year or usual_year or 2000, day.month, 1).toordinal() + (day.day or 1)
 
 
@@ -123,7 +125,7 @@ def lengths_of_time(scopes: Scopes, number: Number, relevance: np.ndarray) -> It
         return
     days = {value.days[0] for value in (*values, *_today(scopes)) if isinstance(value, Date)}
     year = max((day.year for day in days if day.year), default=2000)
-    ordinals = [_ordinal(day, year) for day in sorted(days, key=str)[:20]]
+    ordinals = [day_number(day, year) for day in sorted(days, key=str)[:20]]
     for a, b in combinations(ordinals, 2):
         gap = abs(a - b)
         if number.unit == "month":

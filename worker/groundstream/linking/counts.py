@@ -96,6 +96,8 @@ class Counts:
             explained = used | table.about | _PLAIN | self._ledger.argument_words(table.owner)
             # The first column of a printout says what its rows are.
             explained |= set(map(stem, self._ledger.fields[table.first].key))
+            # `The patient's` says whose they all are, and picks none out.
+            explained |= {word.stem for word in words if word.text.islower() and word.text.endswith(("'s", "’s"))}
             if (
                 not (is_rest or hinted)
                 and bool((nouns and named) or (groups and (nouns or is_elided) and () not in table.columns))

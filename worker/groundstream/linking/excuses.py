@@ -1,8 +1,10 @@
 """Findings that the rest of the turn explains: a check sees one claim and one field, and misses what surrounds them."""
 
 import re
-from itertools import combinations
+from itertools import combinations, compress
 from math import prod
+from operator import not_
+from typing import NamedTuple
 
 from groundstream.evidence.endings import only_looks, tool_words
 from groundstream.evidence.ledger import Ledger
@@ -18,9 +20,10 @@ from groundstream.linking.named_rows import fills_a_column, is_sum_of_named_rows
 from groundstream.linking.steps import is_one_step_away
 from groundstream.linking.turn import LinkedTurn
 from groundstream.linking.values import NAMES_A_THING
+from groundstream.linking.workings import is_moved_moment, is_possible, is_shown
 from groundstream.text.sentences import Range
 from groundstream.text.words import stem
-from groundstream.values.types import Identifier, Number, Value
+from groundstream.values.types import Date, Identifier, Number, Time, Value
 from groundstream.values.units import PERCENT
 
 # How often a wrong number of each kind may pass as a step of arithmetic. A slip in a field is the likeliest error.
@@ -38,6 +41,25 @@ _EACH = re.compile(r"\b(?:each|apiece|per)\b")
 _PARTS = re.compile(r"[^\W_]+")
 _MAX_QUANTITY, _MAX_QUANTITIES = 31, 4
 _MAX_FIELDS, _RETOLD_WORDS = 2000, 4
+
+
+class Sifted(NamedTuple):
+    standing: list[Finding]
+    # These can be neither upheld nor dropped.
+    unsettled: list[Finding]
+    # Where the numbers start that arithmetic explains.
+    explained: set[int]
+
+
+def sifted(turn: LinkedTurn, findings: list[Finding]) -> Sifted:
+    left, explained = list[Finding](), set[int]()
+    for own in findings:
+        if not is_excused(turn, own):
+            left.append(own)
+        elif own.kind in _UNHELD and own.kind != "unknown_small_number":
+            explained.add(own.start)
+    are_open = [_is_open(turn, own, explained) for own in left]
+    return Sifted(list(compress(left, map(not_, are_open))), list(compress(left, are_open)), explained)
 
 
 def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
@@ -60,7 +82,20 @@ def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
         return fills_a_column(turn, value)
     if isinstance(value, Number) and finding.kind in _UNHELD:
         return is_sum_of_named_rows(turn, value) or fills_a_column(turn, value) or _is_reckoned(turn, value, finding)
+    if isinstance(value, Time | Date) and finding.kind in ("unknown_time", "unknown_date"):
+        return is_moved_moment(turn, value)
     return finding.kind == "unknown_id" and isinstance(value, Identifier) and _is_put_together(turn, value)
+
+
+def _is_open(turn: LinkedTurn, finding: Finding, explained: set[int]) -> bool:
+    """Whether it disputes a number that the answer's own working may give, though only as it gives many others."""
+    value = next(iter(turn.scopes.values_in((finding.start, finding.end))), None)
+    if not isinstance(value, Number) or finding.kind not in _UNHELD or _names_a_thing(turn, value):
+        return False
+    # `Three active candidates` counts some of the rows, by a condition that no check may be able to follow.
+    if value.is_spelled and finding.kind == "other_value" and is_count(turn.scopes, value):
+        return any(value.size < len(own.rows) for own in turn.counts.tables[:1])
+    return is_possible(turn, value, explained)
 
 
 def _retells_its_record(turn: LinkedTurn, value: Value) -> bool:
@@ -84,16 +119,19 @@ def _numbers_a_row(turn: LinkedTurn, number: Number) -> bool:
 
 
 def _is_reckoned(turn: LinkedTurn, number: Number, finding: Finding) -> bool:
-    if not _may_be_reckoned(turn, number, finding):
+    if _names_a_thing(turn, number):
+        return False
+    if is_shown(turn, number, _UNHELD[finding.kind]):
+        return True
+    # Where fields have keys, `derive` has tried the steps that fit a measure's unit.
+    if number.unit not in (None, PERCENT) and finding.fact and finding.fact.path:
         return False
     is_repeated = _is_worked_out_elsewhere(turn, number) or _is_price_times_quantity(turn, number)
     return is_repeated or is_one_step_away(turn, number, _UNHELD[finding.kind])
 
 
-def _may_be_reckoned(turn: LinkedTurn, number: Number, finding: Finding) -> bool:
-    """No arithmetic gives an id. Where fields have keys, `derive` has tried the steps that fit a measure's unit."""
-    is_keyed_measure = number.unit not in (None, PERCENT) and finding.fact and finding.fact.path
-    return not (is_keyed_measure or NAMES_A_THING.search(turn.answer.text, max(0, number.start - 20), number.start))
+def _names_a_thing(turn: LinkedTurn, number: Number) -> bool:
+    return bool(NAMES_A_THING.search(turn.answer.text, max(0, number.start - 20), number.start))
 
 
 def _has_flags(turn: LinkedTurn, finding: Finding) -> bool:

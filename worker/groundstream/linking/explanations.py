@@ -53,6 +53,8 @@ class Explainer:
         is_total = isinstance(value, Number) and bool(self._deriver.cues(value) & TOTAL_WORDS)
         is_open_slot = bool(slots) and position not in self._used
         is_slip = bool(slots) and _is_near_miss(value, held) and not _is_small(value)
+        # `1.5` is one character from any 1 that is written out as `1.0`.
+        is_slip = is_slip and not (_is_small(held) and score < _POINTED_AT + 1.2)
         if is_slip and (is_open_slot or not (is_total or self._is_other_end(value, position))):
             return fault("near_miss", *_wrong_part(value, held), self._ledger.cite(position))
         has_own_field = is_open_slot and "total" in self._ledger.fields[position].key

@@ -5,7 +5,7 @@ alone, so it is held to the same bound: the steps may give only a few of the num
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 
@@ -23,9 +23,15 @@ _NEAREST, _ROWS, _ROW_NUMBERS, _COLUMN_NUMBERS, _FEW_NUMBERS = 5, 3, 8, 24, 24
 
 def is_one_step_away(turn: LinkedTurn, number: Number, bearable: float) -> bool:
     """`bearable` is the share of its neighbours that the steps so far may give too."""
+    chance = chance_of(number, _steps(turn, number))
+    return chance is not None and chance <= bearable
+
+
+def chance_of(number: Number, steps: Iterable[Sizes]) -> float | None:
+    """The share of its neighbours that the steps have given by the time that they give it, if they do."""
     size, step = number.amounts[0]
     if not 0 < size < 1e12:
-        return False
+        return None
     spacing = step
     while spacing * 100 <= size and round(size / spacing) % 10 == 0:
         spacing *= 10
@@ -35,11 +41,11 @@ def is_one_step_away(turn: LinkedTurn, number: Number, bearable: float) -> bool:
     # A share or an estimate is rounded. Other results come out as they are written.
     slack = (spacing if number.hedge else step) / 2 if number.hedge or number.unit == PERCENT or step < 1 else 0.011
     with np.errstate(all="ignore"):
-        for results in _steps(turn, number):
+        for results in steps:
             is_given |= (np.abs(np.abs(results)[:, None] - wanted) <= slack).any(0)
             if is_given[-1]:
-                return bool(is_given[:-1].sum() + 0.5 <= bearable * (len(neighbours) + 2))
-    return False
+                return float((is_given[:-1].sum() + 0.5) / (len(neighbours) + 2))
+    return None
 
 
 def _steps(turn: LinkedTurn, number: Number) -> Iterator[Sizes]:

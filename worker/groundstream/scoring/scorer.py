@@ -8,7 +8,7 @@ import numpy as np
 from groundstream.calls.review import CallReview
 from groundstream.events import ClaimState, Span, Suppressed
 from groundstream.evidence.pieces import gap_in_evidence, is_placeholder
-from groundstream.findings import DOUBTFUL_KINDS, Finding
+from groundstream.findings import DOUBTFUL_KINDS, UNSETTLED, Finding
 from groundstream.profiles.profile import Profile
 from groundstream.readers.base import CLAIMS, LEXICAL, Floats
 from groundstream.review import Review
@@ -228,6 +228,7 @@ def _states(
         if own.kind not in DOUBTFUL_KINDS and own.type != "missing_tool"
         if not any(muting.start is not None and muting.start <= own.start < (muting.end or 0) for muting in muted)
     ]
+    disputed += [own.start for own in checked.doubts if own.kind == UNSETTLED]
     for number, claim in enumerate(stated.claims):
         marks: list[Span | Finding] = [
             own for own in (*spans, *added) if own.start < claim.end and claim.start < own.end
