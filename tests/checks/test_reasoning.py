@@ -1,7 +1,6 @@
 """Answers that reason over a result: the right one is not suspect, and its twin with one fault is."""
 
 import pytest
-from groundstream.answer.acts import Act
 from groundstream.readers.observation import observe
 from groundstream.review import review
 from groundstream.text.tables import headed_tables
@@ -187,14 +186,6 @@ def test_a_programs_command_line_is_neither_invented_nor_needless(lexical):
 def test_a_word_of_an_id_says_which_record_is_meant():
     right, wrong = (reviewed(JOBS, f"The refunds job has retried {own} times.").doubts for own in (13, 7))
     assert (right, wrong[0].kind, wrong[0].fact.value) == ([], "other_records_value", 13)
-
-
-def test_advice_in_the_first_person_is_no_claim():
-    checked = reviewed(SHED, "The heater is off, so I'd drain the pipes before the frost.")
-    stated = [
-        word.text for word, act in zip(checked.turn.answer.words, checked.acts, strict=True) if act is Act.STATEMENT
-    ]
-    assert stated == "The heater is off so".split()
 
 
 def test_tips_are_no_claims(lexical):

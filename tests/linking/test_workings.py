@@ -7,9 +7,9 @@ from groundstream.review import review
 from tests.support.transcripts import assistant, chat, exchange, exhibit_of, user
 
 SURVEY = "(8400, 4)\nage      294\nregion    42\ndtype: int64"
-ORCHARD = {"trees": 164, "total_kg": 5248, "rows": [{"row": "A", "avg_kg": 31.0}]}
 CACHES = "KIND    COUNT  SIZE\nlayers  88     47GB\nlogs    512    19GB\ntemp    9      8GB"
 QUOTES = {"qty": 4000, "bids": [{"by": "Arco", "unit": 2.35, "setup": 780}, {"by": "Beko", "unit": 2.1, "setup": 1900}]}
+BOND = {"deposit": 1850, "paint": 140, "keys": 85}
 FERRY = {"departs": "2027-06-02T14:20", "terms": "Cars must check in 45 minutes before departure."}
 LEASE = "The lease ends on 31 March 2027. Notice is due 60 days before."
 CRATES = [{"ref": f"CR-{n}0{n}", "crates": size, "kg": 137 * size + n} for n, size in enumerate((7, 9, 11, 2), 1)]
@@ -30,6 +30,7 @@ def asked(result, answer):
             "83",
         ),
         (QUOTES, "For 4,000 units:\n- Arco: €2.35 each and €780 setup, so €{}", "10,180", "10,810"),
+        (BOND, "You get back ${} of your $1,850.\n\nWe kept $140 for paint and $85 for keys.", "1,625", "1,655"),
         (FERRY, "It leaves at 14:20.\n- Check in by {}", "13:35", "13:05"),
         (LEASE, "It ends on 31 March 2027, with 60 days' notice.\n\nWrite by {}.", "30 January", "12 January"),
     ],

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 
+from groundstream.answer.advising import advice_in
 from groundstream.answer.structure import Answer, Sentence
 from groundstream.text.memo import by_word
 from groundstream.text.sentences import Range, clauses
@@ -47,12 +48,6 @@ _OFFER = _pattern(
 _SUGGESTION = _pattern(r"(?:would|do) you (?:also )?(?:like|want) to")
 # `Which one would you like to change?` asks for a choice, and proposes nothing.
 _OPEN_QUESTION = re.compile(r"\W*(?:what|which|how|when|where)\b", re.IGNORECASE)
-# `I'd restart it` is advice, where `I'd say` and `I'd booked` lead to a claim.
-_OWN_ADVICE = _pattern(
-    r"i(?:'d| would) (?!(?:\w+ly |also )?(?:say|note|like|point|add that|guess|estimate|put|call it|be|been|already"
-    r"|\w+[^e]ed)\b)[a-z]+"
-)
-_MAY_QUOTE = re.compile(r"[\dA-Z]|\b(?:is|are|was|were|has|had|since|because|as)\b|['’]s\b")
 # These open a part that runs to the end of the sentence.
 _ASIDE_TO_END = _pattern(
     r"let (?:me|us) know|feel free|(?:do not|don't) hesitate|(?:i |we )?hope (?:this|that|you|these|it|the)",
@@ -125,10 +120,6 @@ def read_acts(answer: Answer) -> tuple[list[Act], list[Offer]]:
     return acts, offers
 
 
-def gives_advice(answer: Answer) -> bool:
-    return bool(_OWN_ADVICE.search(answer.text))
-
-
 def _parts(text: str, sentence: Sentence, offers: list[Offer]) -> list[tuple[Range, Act]]:
     own = list(clauses(text, (sentence.start, sentence.end)))
     parts = [
@@ -136,10 +127,7 @@ def _parts(text: str, sentence: Sentence, offers: list[Offer]) -> list[tuple[Ran
         for clause in own
         if _ASIDE_CLAUSE.search(text[clause[0] : clause[1]]) or _is_interjection(text, clause)
     ]
-    for start, end in own:
-        # `I'd book the Ritz at $180` reports a name and a price too.
-        if (advice := _OWN_ADVICE.search(text, start, end)) and not _MAY_QUOTE.search(text, advice.end(), end):
-            parts.append(((advice.start(), end), Act.ASIDE))
+    parts += [(place, Act.ASIDE) for place in advice_in(text, own)]
 
     def from_clause_at(position: int) -> Range:
         return max((start for start, _ in own if start <= position), default=sentence.start), sentence.end

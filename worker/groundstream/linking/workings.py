@@ -60,10 +60,10 @@ def _between(one: Time | Date, other: object) -> int | None:
 
 
 def _noted(turn: LinkedTurn) -> list[Number]:
-    """Those of the results, where there are few."""
+    """Those of the results and the requests, where there are few."""
     ledger = turn.scopes.ledger
     few = ledger.numbers if len(ledger.numbers) <= _FEW_HELD else []
-    return [own for at, own in few if ledger.is_retrieved[at]]
+    return [own for at, own in few if ledger.evidence[ledger.owners[at]].kind != "system"]
 
 
 def _steps(turn: LinkedTurn, number: Number, explained: Set[int]) -> Iterator[Sizes]:
@@ -81,7 +81,8 @@ def _steps(turn: LinkedTurn, number: Number, explained: Set[int]) -> Iterator[Si
     near = sorted(stated, key=lambda own: abs(own.start - number.start))[:_OPERANDS]
     beside = [own for own in near if start <= own.start < end and own.unit != PERCENT]
     if number.unit != PERCENT:
-        yield _balances(turn, [own for own in stated if own.start > end and _is_like(own, number)])
+        for after in (end, number.start):
+            yield _balances(turn, [own for own in stated if own.start > after and _is_like(own, number)])
     for others in (near, _noted(turn)):
         for anchor in beside[:_ANCHORS]:
             yield _with(number, anchor, [own for own in others if own.size not in (0, 1, anchor.size)])

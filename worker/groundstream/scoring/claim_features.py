@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from groundstream.answer.acts import gives_advice
+from groundstream.answer.advising import gives_own_advice
 from groundstream.answer.claims import Claim
 from groundstream.findings import EXACT_KINDS, FINDING_TYPES, OTHER_KINDS
 from groundstream.profiles.heads import Linear, logit, sigmoid
@@ -49,7 +49,7 @@ class Stated:
     def of(cls, review: Review, seen: Observation) -> "Stated":
         claims, results = stated_claims(review, seen), review.scopes.ledger.sheets_of("result")
         is_spoken = (seen.columns["first_person"] & seen.is_statement).any() or seen.columns["deed"].any()
-        is_spoken = is_spoken or gives_advice(review.turn.answer)
+        is_spoken = is_spoken or gives_own_advice(review.turn.answer)
         return cls(
             claims,
             [words_of(review, claim) for claim in claims],

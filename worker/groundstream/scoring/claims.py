@@ -29,7 +29,7 @@ from groundstream.scoring.weighing import (
 
 # The logarithm of one more than 15 facts, and the logit of a claim that a believed check disputes.
 _FEW_FACTS, _BELIEVED = 2.8, 1.2
-_STRONG_DOUBT = 0.75
+_STRONG_DOUBT, _FEW_CLAIMS = 0.75, 2
 _THROUGHOUT_CLAIMS, _THROUGHOUT_SHARE = 3, 0.75
 
 
@@ -88,11 +88,12 @@ class ClaimScorer:
 
 
 def _believed(seen: Observation, stated: Stated, doubts: Floats) -> Flags:
-    """The disputed claims, where the checks had only a few facts to go by or dispute nearly all of the answer."""
+    """The disputed claims, where a short answer rests on a few facts, or the checks dispute nearly all of it."""
     is_disputed = np.zeros(len(seen.stems), dtype=bool)
     for kind, words in seen.findings:
         is_disputed[words.start : words.stop] |= kind not in DOUBTFUL_KINDS and FINDING_TYPES[kind] != "missing_tool"
-    has_few_facts = seen.columns["evidence_size"][0] <= _FEW_FACTS
+    # Each further claim is another chance of a false alarm.
+    has_few_facts = seen.columns["evidence_size"][0] <= _FEW_FACTS and len(stated.words) <= _FEW_CLAIMS
     is_disputed |= has_few_facts & (doubts >= _STRONG_DOUBT)
     claims: Flags = np.array([is_disputed[own].any() for own in stated.words])
     is_throughout = claims.sum() >= _THROUGHOUT_CLAIMS and claims.mean() > _THROUGHOUT_SHARE
