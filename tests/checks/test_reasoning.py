@@ -84,6 +84,8 @@ NOTES = [
         {"of": "Vela"},
     ),
 ]
+DESKS = [("seating", "Ola sits at desk 141. Pim sits at desk 268. Rae sits at desk 377.", {})]
+GREP = [("grep", "app.py:3:import tomlkit\ncli.py:9:tomlkit.load(path)", {"pattern": "tomlkit"})]
 KEYS = [("keys", [{"key": "alpha-1", "expires": "2027-04-09"}, {"key": "beta-2", "expires": "2027-06-21"}], {})]
 SHED = [("shed", {"door": "closed", "heater": "off"}, {})]
 LOCKED = [("move_file", {"code": 409, "message": "another client holds the lease"}, {"to": "done/"})]
@@ -142,6 +144,9 @@ def is_suspect(calls, answer):
         (LOCKED, "The file {} moved.", "could not be", "has been"),
         (FINES, "I {} fines in the borrower's name.", "found two", "didn't find any"),
         (PARCELS, "{} is the one in question, and I didn't book it.", "PX-202", "PX-101"),
+        (DESKS, "Ola is at desk 141, Pim at desk {}, and Rae at desk 377.", "268", "377"),
+        (BIDS, "{} of the 5 bids ended up lost.", "2", "4"),
+        (GREP, "The search returned {}.", "two matches", "no matches"),
         (SLOW, "Both queries average over {} ms.", "250", "275"),
         (
             NOTES,

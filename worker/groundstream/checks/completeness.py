@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from groundstream.evidence.endings import latest_results
+from groundstream.evidence.endings import latest_results, only_looks
 from groundstream.evidence.tables import Table
+from groundstream.facts import Fact
 from groundstream.findings import Finding, fault
 from groundstream.linking.counts import is_count
 from groundstream.linking.turn import LinkedTurn
-from groundstream.text.words import stem_set
+from groundstream.text.words import is_negation, stem_set
 from groundstream.values.types import Number
 
 _NONE = re.compile(
@@ -16,6 +17,7 @@ _NONE = re.compile(
     r"|\b(?:not|\w+n['’]t)(?: able to)?(?: find| see| have| locate)? any)(?= [a-z])",
     re.IGNORECASE | re.MULTILINE,
 )
+_MATCHES = re.compile(r" (?:matches|results|hits|occurrences|references|usages)(?:[.,;]| (?:were )?found\b|$)")
 _ALL = re.compile(
     r"\b(?:only|just|all (?:of )?(?:the|your|our)|(?:full|complete|entire|whole) list|in total|a total of"
     r"|no (?:other|more)|nothing (?:else|more)|that['’]s (?:all|everything))\b",
@@ -42,7 +44,7 @@ def completeness(turn: LinkedTurn) -> Iterator[Finding]:
     answer, latest = turn.answer, latest_results(turn.scopes.ledger)
     is_any_empty = any(own.state in ("empty", "failed") for own in turn.outcomes)
     for said in [] if is_any_empty else list(_NONE.finditer(answer.text))[:_MAX_CLAIMS]:
-        fact = turn.counts.tally(said.span()).fact
+        fact = turn.counts.tally(said.span()).fact or _matching_line(turn, said.end(), latest)
         if fact and fact.value and fact.source in {turn.scopes.ledger.evidence[own].source for own in latest[-1:]}:
             yield fault("none_of_some", said.start(), turn.scopes.clause(said.span())[1], fact)
     if not latest or any(word.stem in _OWNS_UP for word in answer.words):
@@ -56,6 +58,17 @@ def completeness(turn: LinkedTurn) -> Iterator[Finding]:
         places = [(own.start, own.end) for own in counts if own.size == len(table.rows)]
         for place in (places or [said.span() for said in _ALL.finditer(answer.text)])[:1]:
             yield fault("partial_result", *place, table.ledger.cite(sign))
+
+
+def _matching_line(turn: LinkedTurn, after: int, latest: range) -> Fact | None:
+    """`No matches`, where the one search printed lines and the first has all that was looked for."""
+    ledger = turn.scopes.ledger
+    if len(latest) != 1 or not _MATCHES.match(turn.answer.text, after) or not only_looks(ledger, latest[0]):
+        return None
+    sought, lines = ledger.argument_words(latest[0]), ledger.sheets[latest[0]].fields[:1]
+    found = (own for own in lines if own.fact.path is None and not any(map(is_negation, own.stems)))
+    is_hit = any(sought and sought <= set(own.stems) for own in found)
+    return ledger.cite(ledger.starts[latest[0]]) if is_hit else None
 
 
 def _sign_of_more(table: Table) -> int | None:

@@ -26,6 +26,7 @@ _NUMBERED = re.compile(r"(?:\b(?:section|clause|article|chapter|paragraph|page) 
 _IS_OR_HAS = re.compile(r"\** (?:are|were|have) ")
 _PART = re.compile(r"\** (?:out )?of ")
 _GOES_ON = re.compile(r"[\w:/-]")
+_WIDENING = stem_set("or and than plus including versus while")
 _REST = stem_set("other remaining rest left except")
 # These say that things exist or were found, and narrow nothing down.
 _PLAIN = stem_set(
@@ -47,6 +48,11 @@ class Tally:
 
     possible: Set[int]
     fact: Fact | None = None
+    # The count of the rows that meet the conditions which could be followed. The other words can only narrow it.
+    most: Fact | None = None
+
+    def against(self, size: float) -> Fact | None:
+        return self.fact or (self.most if self.most and size > self.most.value else None)
 
 
 def is_count(scopes: Scopes, number: Number) -> bool:
@@ -83,7 +89,7 @@ class Counts:
         is_rest = any(is_negation(word.text) or word.stem in _REST for word in words)
         # `Three are in negotiation` counts the rows that the answer is about.
         is_elided = bool(_IS_OR_HAS.match(self._scopes.answer.text, place[1])) and picks_some(self._scopes, place)
-        possible, certain = set(self.listed(place)), list[Fact]()
+        possible, certain, most = set(self.listed(place)), list[Fact](), None
         for table in tables:
             groups, hinted, used = self._conditions(table, said)
             if bounded := bounded_rows(self._scopes, table, place, words):
@@ -104,10 +110,12 @@ class Counts:
                 and all(not is_content(w.text) or w.stem in explained for w in words)
             ):
                 certain.append(table.cite(len(met)))
+            if len(named) == 1 and groups and not (is_rest or is_whole or hinted or said & _WIDENING):
+                most = table.cite(len(met))
         possible |= set(self._across(tables, said))
         if not certain:
             possible |= self._of_the_turn
-        return Tally(possible, certain[0] if len({own.value for own in certain}) == 1 else None)
+        return Tally(possible, certain[0] if len({own.value for own in certain}) == 1 else None, most)
 
     def _counted_before(self, place: Range) -> set[int]:
         """`The other two` are what the last count leaves."""

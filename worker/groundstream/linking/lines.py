@@ -25,6 +25,10 @@ def other_line(scopes: Scopes, value: Value, support_of: Callable[[Value], Suppo
     sentence = answer.words_in(*scopes.sentence(place))
     names = [word for word in sentence if not word.text.islower() and word.text[0].isalpha() and is_content(word.text)]
     names = [word for word in names if word.end <= value.start]
+    # A sentence that goes through several records names each in its own clause.
+    opening = scopes.clause(place)[0]
+    if any(_is_like(own, value) for own in scopes.values_in((scopes.sentence(place)[0], opening))):
+        names = [word for word in names if word.start >= opening]
     held = {own for at in holders for own in ledger.fields[at].stems}
     naming = {word.stem for word in names if f"word:{word.stem}" in ledger.labels}
     if not naming - held or any(is_negation(word.text) or word.stem == "than" for word in sentence):

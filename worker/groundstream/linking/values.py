@@ -139,14 +139,15 @@ class _ValueLinker:
         if any(self._gives_count(at, relevance) for at in support.exact):
             return False
         tally = self._counts.tally(place)
+        true = tally.against(number.size)
         if number.size in tally.possible:
             self._record(number, "derived", None)
             self._report.operations[number.start] = "count"
-        elif tally.fact and support:
-            self._record(number, "wrong", fault("wrong_count", *place, tally.fact))
-        elif tally.fact:
-            self._miscounts[number.start] = fault("wrong_count", *place, tally.fact)
-        return number.size in tally.possible or bool(tally.fact and support)
+        elif true and support:
+            self._record(number, "wrong", fault("wrong_count", *place, true))
+        elif true:
+            self._miscounts[number.start] = fault("wrong_count", *place, true)
+        return number.size in tally.possible or bool(true and support)
 
     def _gives_count(self, position: int, relevance: np.ndarray) -> bool:
         field = self._ledger.fields[position]
