@@ -44,8 +44,8 @@ UNSETTLED = "unsettled_number"
 DOUBTS = frozenset(
     "other_records_value other_records_word displaced_word refused_value broken_copy loose_quote uncounted "
     "found_in_nothing not_the_only unproven_extreme denied_deed denied_fact unseen_failure unmatched_deed "
-    "other_predicate outranked misreported_search unsettled_number".split()
-)
+    "other_predicate outranked misreported_search".split()
+) | {UNSETTLED}
 
 
 @dataclass(frozen=True, slots=True)

@@ -65,9 +65,10 @@ def _matching_line(turn: LinkedTurn, after: int, latest: range) -> Fact | None:
     ledger = turn.scopes.ledger
     if len(latest) != 1 or not _MATCHES.match(turn.answer.text, after) or not only_looks(ledger, latest[0]):
         return None
-    sought, lines = ledger.argument_words(latest[0]), ledger.sheets[latest[0]].fields[:1]
-    found = (own for own in lines if own.fact.path is None and not any(map(is_negation, own.stems)))
-    is_hit = any(sought and sought <= set(own.stems) for own in found)
+    sought, fields = ledger.argument_words(latest[0]), ledger.sheets[latest[0]].fields
+    if not (sought and fields) or fields[0].fact.path is not None:
+        return None
+    is_hit = sought <= set(fields[0].stems) and not any(map(is_negation, fields[0].stems))
     return ledger.cite(ledger.starts[latest[0]]) if is_hit else None
 
 

@@ -70,12 +70,14 @@ def reversals(turn: LinkedTurn) -> Iterator[Doubt]:
 
 def _is_about_another(turn: LinkedTurn, place: Range, owner: int) -> bool:
     """The call was given an id, and the sentence names only ids that another call returned."""
+    said = [own for own in turn.scopes.values_in(turn.scopes.sentence(place)) if isinstance(own, Identifier)]
+    if not said:
+        return False
     ledger = turn.scopes.ledger
     sheets = (ledger.sheets[owner], *([ledger.arguments[owner]] if owner in ledger.arguments else []))
     fields = (field for sheet in sheets for field in sheet.fields[:_MAX_FIELDS])
     its_own = {own.key for field in fields for own in field.values if isinstance(own, Identifier)}
-    said = [own for own in turn.scopes.values_in(turn.scopes.sentence(place)) if isinstance(own, Identifier)]
-    return bool(its_own and said) and all(own.key not in its_own and turn.values.holders.get(own.start) for own in said)
+    return bool(its_own) and all(own.key not in its_own and turn.values.holders.get(own.start) for own in said)
 
 
 def _is_left_blank(turn: LinkedTurn, owner: int, verb: str) -> bool:

@@ -181,10 +181,11 @@ def _exit(fields: list[tuple[int, Field]], owner: int) -> Outcome | None:
 
 def _coded_error(fields: list[tuple[int, Field]]) -> list[int]:
     """A bare number under `code` may be any code, but one with only a message beside it is a status."""
-    by_key = {"".join(own.key): (at, own.fact.value) for at, own in fields[: _FEW_FIELDS + 1]}
+    if len(fields) > _ENVELOPE_FIELDS:
+        return []
+    by_key = {"".join(own.key): (at, own.fact.value) for at, own in fields}
     is_status = type(code := by_key.get("code", (0, None))[1]) is int and 400 <= code < 600
-    said = [at for key, (at, _) in by_key.items() if key in _MESSAGE_KEYS]
-    return said if is_status and len(fields) <= _ENVELOPE_FIELDS else []
+    return [at for key, (at, _) in by_key.items() if key in _MESSAGE_KEYS] if is_status else []
 
 
 def _refusals(fields: list[tuple[int, Field]], asked: set[str]) -> list[int]:

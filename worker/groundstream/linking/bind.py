@@ -94,9 +94,6 @@ class Binder:
         return peers[np.array(is_beside, dtype=bool)] if home and isinstance(home[0], str) else peers
 
     def _is_bindable(self, value: Value) -> bool:
-        text = self._scopes.answer.text
-        if "respectively" in text[slice(*self._scopes.sentence((value.start, value.end)))]:
-            return False
         if self._is_in_parallel(value):
             return False
         if isinstance(value, Name | Identifier) and self._is_set_apart(value):
@@ -111,11 +108,16 @@ class Binder:
         return not (isinstance(value, Number) and value.is_spelled)
 
     def _is_in_parallel(self, value: Value) -> bool:
-        """`A and B cost $4 and $6` pairs them in order, as `respectively` does."""
-        text, sentence = self._scopes.answer.text, self._scopes.sentence((value.start, value.end))
-        alike = [own for own in self._scopes.values_in(_around(value, sentence)) if type(own) is type(value)]
+        """`A and B cost $4 and $6` pairs them in order, with or without `respectively`."""
+        text, (start, end) = self._scopes.answer.text, self._scopes.sentence((value.start, value.end))
+        if "respectively" in text[start:end]:
+            return True
+        if isinstance(value, Name):
+            return False
+        near = max(start, value.start - _KEY_REACH_CHARS), min(end, value.end + _KEY_REACH_CHARS)
+        alike = [own for own in self._scopes.values_in(near) if type(own) is type(value)]
         joined = (pair for pair in pairwise(alike) if value in pair and text[pair[0].end : pair[1].start] == " and ")
-        return not isinstance(value, Name) and any(text.find(" and ", sentence[0], own.start) > 0 for own, _ in joined)
+        return any(text.find(" and ", start, own.start) > 0 for own, _ in joined)
 
     def _is_set_apart(self, value: Value) -> bool:
         """`T-102 is not resolved` and `all but T-102 are resolved` bind no name to a resolved record."""
@@ -287,10 +289,6 @@ class Binder:
         alike = (other for other in self._scopes.values_in(ring) if other is not value and type(other) is type(value))
         stated = [position for other in alike for position in self._support_of(other).exact] if len(fields) else []
         return fields[~self._ledger.among(fields, stated)] if stated else fields
-
-
-def _around(value: Value, sentence: Range) -> Range:
-    return max(sentence[0], value.start - _KEY_REACH_CHARS), min(sentence[1], value.end + _KEY_REACH_CHARS)
 
 
 @cumulative(or_)

@@ -52,7 +52,7 @@ def unlikely_by_chance(case: Case, finding: Finding) -> str | None:
     (size, step), bearable = case.number.amounts[0], _bearable_chance(case, finding)
     if not 0 < size < 1e15 or not bearable:
         return None
-    neighbours = size + _NEIGHBOURS * _spacing(size, step)
+    neighbours = size + _NEIGHBOURS * neighbour_spacing(size, step)
     neighbours = neighbours[(neighbours > size / 2) & (neighbours < 2 * size)]
     wanted, is_given = np.append(neighbours, size), np.zeros(len(neighbours) + 1, dtype=bool)
     with np.errstate(all="ignore"):
@@ -132,7 +132,7 @@ def _steps(
     yield "ratio", np.append((a / b)[scaling], (b / a)[scaling])
 
 
-def _spacing(size: float, step: float) -> float:
+def neighbour_spacing(size: float, step: float) -> float:
     """The neighbours of a round number are as round as it is."""
     while step * 100 <= size and round(size / step) % 10 == 0:
         step *= 10

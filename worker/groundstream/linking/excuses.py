@@ -1,9 +1,8 @@
 """Findings that the rest of the turn explains: a check sees one claim and one field, and misses what surrounds them."""
 
 import re
-from itertools import combinations, compress
+from itertools import combinations
 from math import prod
-from operator import not_
 from typing import NamedTuple
 
 from groundstream.evidence.endings import only_looks, tool_words
@@ -19,7 +18,7 @@ from groundstream.linking.money import MONEY_KEYS
 from groundstream.linking.named_rows import fills_a_column, is_sum_of_named_rows
 from groundstream.linking.steps import is_one_step_away
 from groundstream.linking.turn import LinkedTurn
-from groundstream.linking.values import NAMES_A_THING
+from groundstream.linking.values import names_a_thing
 from groundstream.linking.workings import is_moved_moment, is_possible, is_shown
 from groundstream.text.sentences import Range
 from groundstream.text.words import stem
@@ -58,8 +57,10 @@ def sifted(turn: LinkedTurn, findings: list[Finding]) -> Sifted:
             left.append(own)
         elif own.kind in _UNHELD and own.kind != "unknown_small_number":
             explained.add(own.start)
-    are_open = [_is_open(turn, own, explained) for own in left]
-    return Sifted(list(compress(left, map(not_, are_open))), list(compress(left, are_open)), explained)
+    standing, unsettled = list[Finding](), list[Finding]()
+    for own in left:
+        (unsettled if _is_open(turn, own, explained) else standing).append(own)
+    return Sifted(standing, unsettled, explained)
 
 
 def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
@@ -90,7 +91,7 @@ def is_excused(turn: LinkedTurn, finding: Finding) -> bool:
 def _is_open(turn: LinkedTurn, finding: Finding, explained: set[int]) -> bool:
     """Whether it disputes a number that the answer's own working may give, though only as it gives many others."""
     value = next(iter(turn.scopes.values_in((finding.start, finding.end))), None)
-    if not isinstance(value, Number) or finding.kind not in _UNHELD or _names_a_thing(turn, value):
+    if not isinstance(value, Number) or finding.kind not in _UNHELD or names_a_thing(turn.scopes, value):
         return False
     # `Three active candidates` counts some of the rows, by a condition that no check may be able to follow.
     if value.is_spelled and finding.kind == "other_value" and is_count(turn.scopes, value):
@@ -119,7 +120,7 @@ def _numbers_a_row(turn: LinkedTurn, number: Number) -> bool:
 
 
 def _is_reckoned(turn: LinkedTurn, number: Number, finding: Finding) -> bool:
-    if _names_a_thing(turn, number):
+    if names_a_thing(turn.scopes, number):
         return False
     if is_shown(turn, number, _UNHELD[finding.kind]):
         return True
@@ -128,10 +129,6 @@ def _is_reckoned(turn: LinkedTurn, number: Number, finding: Finding) -> bool:
         return False
     is_repeated = _is_worked_out_elsewhere(turn, number) or _is_price_times_quantity(turn, number)
     return is_repeated or is_one_step_away(turn, number, _UNHELD[finding.kind])
-
-
-def _names_a_thing(turn: LinkedTurn, number: Number) -> bool:
-    return bool(NAMES_A_THING.search(turn.answer.text, max(0, number.start - 20), number.start))
 
 
 def _has_flags(turn: LinkedTurn, finding: Finding) -> bool:

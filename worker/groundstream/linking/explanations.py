@@ -22,6 +22,8 @@ _SMALL = 12
 _SLOTS = 40
 # The relevance of one label in the value's own clause.
 _POINTED_AT = 1.0
+# What a field gains for being one slip from the value.
+_SLIP_BONUS = 1.2
 _PRICE_WORDS = frozenset(map(cue, ("price", "cost", "fare")))
 _REST_OF_LABEL = re.compile(r"[ -]?[A-Za-z]+(?: [A-Za-z]+){1,3}\**:")
 _GUESS = re.compile(r"\b(?:could|might|typically|usually|for example|e\.g)\b")
@@ -44,7 +46,7 @@ class Explainer:
         scores += 0.5 * self._are_prices_meant(value, holders)
         best = scores.argsort(kind="stable")[::-1][:_SLOTS]
         slots = [
-            (score + 1.2 * _is_near_miss(value, held) + _likeness(value, held), position, held)
+            (score + _SLIP_BONUS * _is_near_miss(value, held) + _likeness(value, held), position, held)
             for score, position in zip(scores[best].tolist(), holders[best].tolist(), strict=True)
             for held in self._ledger.fields[position].values
             if type(held) is type(value) and _could_be(value, held)
@@ -53,8 +55,8 @@ class Explainer:
         is_total = isinstance(value, Number) and bool(self._deriver.cues(value) & TOTAL_WORDS)
         is_open_slot = bool(slots) and position not in self._used
         is_slip = bool(slots) and _is_near_miss(value, held) and not _is_small(value)
-        # `1.5` is one character from any 1 that is written out as `1.0`.
-        is_slip = is_slip and not (_is_small(held) and score < _POINTED_AT + 1.2)
+        # A small whole number is one slip from many, as 1 is from `1.5`, so its field must be pointed at.
+        is_slip = is_slip and not (_is_small(held) and score < _POINTED_AT + _SLIP_BONUS)
         if is_slip and (is_open_slot or not (is_total or self._is_other_end(value, position))):
             return fault("near_miss", *_wrong_part(value, held), self._ledger.cite(position))
         has_own_field = is_open_slot and "total" in self._ledger.fields[position].key

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Iterator
 import numpy as np
 
 from groundstream.evidence.passages import Passage
-from groundstream.linking.chance import Sizes
+from groundstream.linking.chance import Sizes, neighbour_spacing
 from groundstream.linking.countables import latest_owners
 from groundstream.linking.turn import LinkedTurn
 from groundstream.text.words import is_content
@@ -32,9 +32,7 @@ def chance_of(number: Number, steps: Iterable[Sizes]) -> float | None:
     size, step = number.amounts[0]
     if not 0 < size < 1e12:
         return None
-    spacing = step
-    while spacing * 100 <= size and round(size / spacing) % 10 == 0:
-        spacing *= 10
+    spacing = neighbour_spacing(size, step)
     neighbours = size + _NEIGHBOURS * spacing
     neighbours = neighbours[(neighbours > size / 2) & (neighbours < 2 * size)]
     wanted, is_given = np.append(neighbours, size), np.zeros(len(neighbours) + 1, dtype=bool)

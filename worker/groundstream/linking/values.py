@@ -32,7 +32,6 @@ Standing = Literal["stated", "loose", "derived", "wrong"]
 _MAX_NUMBERING = 12
 # A rate is given for one of something: `1 GBP = 189 JPY`.
 _ONE_UNIT = re.compile(r"(?: [A-Za-z]+){0,2}\** (?:=|≈|equals|buys|is (?:worth|equal to|equivalent to)) ")
-# No arithmetic gives an id.
 NAMES_A_THING = re.compile(r"\b(?:ending(?: in| with)?|id|code|zip)[:* ]+$", re.IGNORECASE)
 _NUMBERING_WORDS = frozenset("option step part passage item choice number no top phase point method way day".split())
 
@@ -56,6 +55,11 @@ class ValueReport:
 
 def link_values(scopes: Scopes, counts: Counts) -> ValueReport:
     return _ValueLinker(scopes, counts).run()
+
+
+def names_a_thing(scopes: Scopes, number: Number) -> bool:
+    """No arithmetic gives an id."""
+    return bool(NAMES_A_THING.search(scopes.answer.text, max(0, number.start - 20), number.start))
 
 
 class _ValueLinker:
@@ -190,9 +194,7 @@ class _ValueLinker:
     ) -> str | None:
         if isinstance(value, Time | Date):
             return "time" if is_implied_moment(self._scopes, value, times) else None
-        if not isinstance(value, Number) or NAMES_A_THING.search(
-            self._scopes.answer.text, max(0, value.start - 20), value.start
-        ):
+        if not isinstance(value, Number) or names_a_thing(self._scopes, value):
             return None
         if (written := written_result(self._scopes, value)) and self._comes_to(value, written[0]):
             return "equation"
