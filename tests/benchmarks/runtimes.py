@@ -108,8 +108,12 @@ def seconds(run, tokens):
 @torch.no_grad()
 def compare_runtimes(model, folder):
     makers = {"oneDNN": in_onednn} if is_fast_at_int8(torch.device("cpu")) else {}
-    others = {"torchao": in_torchao, "onnxruntime": in_onnx_runtime, "openvino": in_openvino}
-    makers |= {name: make for name, make in others.items() if importlib.util.find_spec(name)}
+    others = {
+        "torchao": (in_torchao, ["torchao"]),
+        "onnxruntime": (in_onnx_runtime, ["onnx", "onnxruntime"]),
+        "openvino": (in_openvino, ["onnx", "openvino", "nncf"]),
+    }
+    makers |= {name: make for name, (make, needs) in others.items() if all(map(importlib.util.find_spec, needs))}
     exact = model(model.sample)
     for name, make in makers.items():
         start = time.perf_counter()
